@@ -1,0 +1,1 @@
+"""The built-in augmenters, registered in the entry-point group `fewturn.augmenters`."""

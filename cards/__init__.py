@@ -1,0 +1,1 @@
+"""Templates for data set and adapter cards."""

@@ -1,0 +1,1 @@
+"""The built-in loading scripts, registered in the entry-point group `fewturn.datasets`."""

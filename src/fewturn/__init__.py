@@ -1,0 +1,53 @@
+"""Few-shot task-oriented dialogue: data sets, augmenters and prompt adapters on one frozen T5."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from fewturn.errors import FewturnError
+
+if TYPE_CHECKING:
+    from fewturn.augmentation.run import augment
+    from fewturn.dialogues.schema import Schema
+    from fewturn.dialogues.shots import sample_shots
+    from fewturn.evaluation import cross_validate, evaluate
+    from fewturn.loading.load import load_dataset
+    from fewturn.scoring.score import score
+    from fewturn.tracker.tracker import Tracker
+    from fewturn.tracker.training import train
+
+__version__ = "0.1.0"
+
+# Exports load on first use, so that importing fewturn costs neither torch nor datasets.
+_HOMES = {
+    "Schema": "dialogues.schema",
+    "Tracker": "tracker.tracker",
+    "augment": "augmentation.run",
+    "cross_validate": "evaluation",
+    "evaluate": "evaluation",
+    "load_dataset": "loading.load",
+    "sample_shots": "dialogues.shots",
+    "score": "scoring.score",
+    "train": "tracker.training",
+}
+__all__ = [
+    "FewturnError",
+    "Schema",
+    "Tracker",
+    "augment",
+    "cross_validate",
+    "evaluate",
+    "load_dataset",
+    "sample_shots",
+    "score",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fewturn' has no attribute {name!r}")
+    return getattr(import_module(f"fewturn.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,3 @@
+from fewturn.cli import main
+
+main()

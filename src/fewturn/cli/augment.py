@@ -1,0 +1,5 @@
+"""Commands: augment and pack."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands: convert, check and show."""
+
+import typer
+
+app = typer.Typer()

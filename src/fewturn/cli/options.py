@@ -1,0 +1,48 @@
+"""Arguments that several commands share, and opening `DATA`."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fewturn.terminal import printable
+
+if TYPE_CHECKING:
+    from datasets import Dataset
+
+    from fewturn.dialogues.splits import Purpose
+
+log = logging.getLogger(__name__)
+
+Data = Annotated[str, typer.Argument(metavar="DATA", help="A file, a folder, a data set's name or a Hub id.")]
+Config = Annotated[str | None, typer.Option(help="The data set's configuration, where it has several.")]
+Split = Annotated[str | None, typer.Option(help="The split, where there are several.")]
+Domain = Annotated[str | None, typer.Option(help="Only this domain's dialogues and slots.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
+SchemaFile = Annotated[Path | None, typer.Option("--schema", help="A YAML or JSON schema.")]
+OutFile = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
+OutFolder = Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def open_data(
+    data: str, config: str | None, split: str | None, purpose: "Purpose", domain: str | None = None
+) -> "Dataset":
+    """Load one split and say what it is. `domain` names the domain of a sheet whose columns give none."""
+    from fewturn.dialogues.about import about
+    from fewturn.dialogues.rows import is_comprehension
+    from fewturn.dialogues.splits import pick_split, refuse_test_split
+    from fewturn.loading.load import load_dataset
+
+    if purpose == "learn":
+        refuse_test_split(split)
+    dataset = pick_split(load_dataset(data, config, split=split, domain=domain), purpose)
+    unit = "questions" if is_comprehension(dataset) else "dialogues"
+    log.info("Loaded %s: %s %s", about(dataset).name or data, f"{len(dataset):,}", unit)
+    return dataset
+
+
+def show(result: object) -> None:
+    """Print a result on stdout."""
+    print(printable(str(result)))

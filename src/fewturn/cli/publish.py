@@ -1,0 +1,5 @@
+"""Commands: build and push."""
+
+import typer
+
+app = typer.Typer()

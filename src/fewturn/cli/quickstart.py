@@ -1,0 +1,5 @@
+"""Commands: quickstart."""
+
+import typer
+
+app = typer.Typer()

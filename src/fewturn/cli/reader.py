@@ -1,0 +1,5 @@
+"""Commands: reader."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands: score."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands: train, track and evaluate."""
+
+import typer
+
+app = typer.Typer()

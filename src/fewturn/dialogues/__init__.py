@@ -1,0 +1,1 @@
+"""Dialogues, schemas and the text tools that everything else rests on."""

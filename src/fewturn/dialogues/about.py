@@ -1,0 +1,77 @@
+"""Facts that travel with rows: the declared schema, origin and licence.
+
+In a `Dataset` they are one line of `info.description`, which `select`, `filter`, `map` and `concatenate_datasets`
+keep. Each file format stores `About.to_dict()` in its own way.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import reduce
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from fewturn.dialogues.schema import Schema
+from fewturn.errors import FewturnError
+
+if TYPE_CHECKING:
+    from datasets import Dataset, IterableDataset
+
+FORMAT = 1
+UNSTATED = "unstated"
+"""The `license` of public data whose authors stated none. A user's own data has no `license` at all."""
+
+_MARK = "fewturn: "
+_Rows = TypeVar("_Rows", "Dataset", "IterableDataset")
+
+
+@dataclass(frozen=True)
+class About:
+    schema: Schema = field(default_factory=Schema)
+    """Only what was declared, never what was inferred."""
+    name: str = ""
+    """What was loaded, for messages and score signatures, such as `multiwoz/2.1/test`."""
+    license: str = ""
+    credit: str = ""
+    recipe: Mapping[str, Any] = field(default_factory=dict)
+    """How `augment` made the rows."""
+
+    def to_dict(self) -> dict[str, Any]:
+        content = {**vars(self), "schema": self.schema.to_dict(), "recipe": dict(self.recipe)}
+        return {"format": FORMAT} | {key: value for key, value in content.items() if value}
+
+    @classmethod
+    def from_dict(cls, content: Any, place: str) -> "About":
+        if not isinstance(content, Mapping) or not isinstance(content.get("recipe", {}), Mapping):
+            raise FewturnError(f'{place}: the "fewturn" entry is damaged. Remove it, or write the file again.')
+        if content.get("format", FORMAT) != FORMAT:
+            raise FewturnError(f"{place} has format {content['format']}; this fewturn reads {FORMAT}. Upgrade fewturn.")
+        texts = {f.name: str(content.get(f.name, "")) for f in fields(cls) if f.type is str}
+        return cls(Schema.from_dict(content.get("schema", {}), place), recipe=content.get("recipe", {}), **texts)
+
+    def __or__(self, other: "About") -> "About":
+        """The facts of two sets of rows joined into one."""
+
+        def both(ours: str, theirs: str, joint: str) -> str:
+            return joint.join(dict.fromkeys(filter(None, [*ours.split(joint), *theirs.split(joint)])))
+
+        licenses = (self.license, other.license)
+        return About(
+            self.schema | other.schema,
+            both(self.name, other.name, "+"),
+            UNSTATED if UNSTATED in licenses else both(*licenses, " AND "),
+            both(self.credit, other.credit, "\n"),
+            self.recipe if self.recipe == other.recipe else {},
+        )
+
+
+def about(dataset: "Dataset | IterableDataset") -> About:
+    lines = [line for line in (dataset.info.description or "").split("\n") if line.startswith(_MARK)]
+    found = [About.from_dict(json.loads(line.removeprefix(_MARK)), "The data set") for line in lines]
+    return reduce(About.__or__, found) if found else About()
+
+
+def with_about(dataset: _Rows, facts: About) -> _Rows:
+    """The same rows with `facts` in place of what they carried. `dataset` is left as it was."""
+    copy = dataset.with_format(None)
+    copy.info.description = _MARK + json.dumps(facts.to_dict())
+    return copy

@@ -1,0 +1,108 @@
+"""Dialogues as rows of a Hugging Face `Dataset`."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+from uuid import uuid4
+
+import pyarrow as pa
+from datasets import Dataset, DatasetDict, Features, List, Value
+
+from fewturn.dialogues.about import About, with_about
+from fewturn.dialogues.model import Dialogue, Turn, domains_in
+from fewturn.errors import FewturnError
+
+Row = dict[str, Any]
+
+_TEXT = Value("string")
+PROVENANCE = {"method": _TEXT, "sources": List(_TEXT), "source_digests": List(_TEXT)}
+"""Empty for real rows."""
+
+DIALOGUE_FEATURES = Features(
+    id=_TEXT,
+    domains=List(_TEXT),
+    turns=List({"system": _TEXT, "user": _TEXT, "state": List({"slot": _TEXT, "values": List(_TEXT)})}),
+    **PROVENANCE,
+)
+COMPREHENSION_FEATURES = Features(
+    id=_TEXT,
+    context=_TEXT,
+    question=_TEXT,
+    answers={"text": List(_TEXT), "answer_start": List(Value("int32"))},
+    dialogue_id=_TEXT,
+    domain=_TEXT,
+    slot=_TEXT,
+    **PROVENANCE,
+)
+
+
+def is_comprehension(dataset: Dataset) -> bool:
+    return {"context", "question"} <= set(dataset.column_names)
+
+
+def to_row(dialogue: Dialogue) -> Row:
+    return {
+        "id": dialogue.id,
+        "domains": list(dialogue.domains),
+        "turns": [
+            {
+                "system": turn.system,
+                "user": turn.user,
+                "state": None
+                if turn.state is None
+                else [{"slot": slot, "values": list(values)} for slot, values in turn.state.items()],
+            }
+            for turn in dialogue.turns
+        ],
+        "method": dialogue.method,
+        "sources": list(dialogue.sources),
+        "source_digests": list(dialogue.source_digests),
+    }
+
+
+def from_row(row: Mapping[str, Any]) -> Dialogue:
+    turns = [
+        Turn(
+            turn["system"] or "",
+            turn["user"],
+            None if turn.get("state") is None else {entry["slot"]: tuple(entry["values"]) for entry in turn["state"]},
+        )
+        for turn in row["turns"]
+    ]
+    return Dialogue(
+        row["id"],
+        tuple(row.get("domains") or domains_in(turns)),
+        turns,
+        row.get("method") or "",
+        tuple(row.get("sources") or ()),
+        tuple(row.get("source_digests") or ()),
+    )
+
+
+def rows_to_dataset(rows: Iterable[Row], features: Features, facts: About | None = None) -> Dataset:
+    """An in-memory data set. Its fingerprint is new, so `map` never finds another one's cached rows."""
+    table = pa.Table.from_pylist(list(rows), schema=features.arrow_schema)
+    return with_about(Dataset(table, fingerprint=uuid4().hex[:16]), facts or About())
+
+
+def to_dataset(dialogues: Iterable[Dialogue], facts: About | None = None) -> Dataset:
+    return rows_to_dataset(map(to_row, dialogues), DIALOGUE_FEATURES, facts)
+
+
+def iter_rows(dataset: Dataset) -> Iterator[Row]:
+    if isinstance(dataset, DatasetDict):
+        raise FewturnError(f"This data set has the splits {', '.join(dataset)}. Pass one of them.")
+    for table in dataset.with_format("arrow").iter(batch_size=1000):
+        yield from table.to_pylist()
+
+
+def iter_dialogues(dataset: Dataset) -> Iterator[Dialogue]:
+    for row in iter_rows(dataset):
+        if "question" in row and "turns" not in row:
+            raise FewturnError("These are comprehension rows, not dialogues with states. Use `fewturn reader`.")
+        try:
+            yield from_row(row)
+        except (KeyError, TypeError):
+            raise FewturnError(
+                f"Rows with the columns {', '.join(row)} are not in fewturn's layout. "
+                "Save them as a file and open it with `fewturn.load_dataset`."
+            ) from None

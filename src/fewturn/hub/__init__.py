@@ -1,0 +1,1 @@
+"""Building, describing and publishing data sets and adapters."""

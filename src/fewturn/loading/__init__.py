@@ -1,0 +1,1 @@
+"""From a name, file, folder or Hub id to a data set."""

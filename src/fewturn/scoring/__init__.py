@@ -1,0 +1,1 @@
+"""Scores for predicted dialogue states."""

@@ -1,0 +1,23 @@
+"""Progress bars, and users' text made safe to print."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelled out, so that it cannot drive a terminal."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+@contextmanager
+def progress(label: str, total: int, unit: str) -> Iterator[Callable[[int], object]]:
+    """Show a bar on stderr and yield the function that advances it. A log file gets an update every 30 seconds."""
+    from tqdm.auto import tqdm
+
+    interval = 0.2 if sys.stderr.isatty() or "ipykernel" in sys.modules else 30
+    with tqdm(desc=printable(label), total=total, unit=unit, mininterval=interval, maxinterval=60, delay=1) as bar:
+        yield bar.update

@@ -1,0 +1,1 @@
+"""The dialogue state tracker: prompts on a frozen T5."""
