@@ -1,0 +1,51 @@
+"""Checked access to the fields of an object that a user wrote."""
+
+import math
+from collections.abc import Mapping
+from decimal import Decimal
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import Any
+
+from fewturn.errors import FewturnError
+
+
+def fields_of(content: Any, place: str, known: tuple[str, ...] = ()) -> dict[str, Any]:
+    """An object's fields under lower-case keys, less the null ones. A misspelling of a `known` key is an error."""
+    if not isinstance(content, Mapping):
+        raise FewturnError(f'{place} is {_describe(content)}. Write an object, as in {{"{known[0]}": ...}}.')
+    fields: dict[str, Any] = {}
+    for key, value in content.items():
+        name = str(key).strip().lower()
+        if value is not None and fields.setdefault(name, value) is not value:
+            raise FewturnError(f'{place} has "{name}" twice, in different letter case. Keep one.')
+    for name in fields:
+        if name not in known and (meant := nearest_key(name, known)) and meant not in fields:
+            raise FewturnError(f'{place} has "{name}" but no "{meant}". Rename it to "{meant}".')
+    return fields
+
+
+@lru_cache(maxsize=4096)
+def nearest_key(name: str, known: tuple[str, ...]) -> str | None:
+    return next(iter(get_close_matches(name, known, n=1, cutoff=0.8)), None)
+
+
+def text_of(value: Any, place: str) -> str:
+    """Text, or a number as it was written."""
+    if isinstance(value, str):
+        return value
+    if type(value) is int or (isinstance(value, float | Decimal) and math.isfinite(value)):
+        return str(value)
+    raise FewturnError(f"{place} is {_describe(value)}. Write text in quotes.")
+
+
+def texts_of(value: Any, place: str) -> tuple[str, ...]:
+    """One text or a list of them, less nulls and blanks."""
+    items = value if isinstance(value, list | tuple) else [value]
+    return tuple(text for item in items if item is not None and (text := text_of(item, place)).strip())
+
+
+def _describe(value: Any) -> str:
+    if isinstance(value, Mapping | list | str):
+        return "an object" if isinstance(value, Mapping) else "a list" if isinstance(value, list) else "text"
+    return {"None": "null", "True": "true", "False": "false", "nan": "NaN"}.get(str(value), str(value))

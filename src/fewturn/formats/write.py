@@ -1,0 +1,32 @@
+"""Writing rows to a file, whole or not at all."""
+
+import gzip
+from pathlib import Path
+
+from datasets import Dataset
+
+from fewturn.errors import FewturnError, unknown
+from fewturn.formats.contract import Format
+from fewturn.formats.registry import formats
+from fewturn.outputs import Inputs, replace_file
+
+
+def write_file(dataset: Dataset, path: str | Path, *, to: str | None = None, inputs: Inputs = ()) -> None:
+    """Write in the format `to`, else the one that the suffix names, else JSON Lines. A name in `.gz` is gzipped."""
+    layout = writer_for(path, to)
+    if not len(dataset):
+        raise FewturnError(f"There are no rows to write to {path}.")
+    with replace_file(path, inputs) as draft:
+        layout.write(dataset, draft)
+        if Path(path).suffix.lower() == ".gz":
+            draft.write_bytes(gzip.compress(draft.read_bytes(), mtime=0))
+
+
+def writer_for(path: str | Path, to: str | None = None) -> Format:
+    writers = {name: layout for name, layout in formats().items() if layout.writes}
+    if to is None:
+        name = Path(path).name.lower().removesuffix(".gz")
+        return next((layout for layout in writers.values() if name.endswith(layout.suffixes)), writers["jsonl"])
+    if to.lower() not in writers:
+        raise unknown("output format", to, writers)
+    return writers[to.lower()]
