@@ -1,0 +1,203 @@
+"""The one scorer of dialogue states."""
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from datasets import Dataset
+
+import fewturn
+from fewturn.dialogues.about import about
+from fewturn.dialogues.model import Dialogue, State, domain_of, require_labels
+from fewturn.dialogues.normalize import normalize
+from fewturn.dialogues.rows import iter_dialogues
+from fewturn.errors import unknown
+from fewturn.scoring.pairs import pair_up
+from fewturn.scoring.scores import Scores, SlotScores
+
+PROFILES: dict[str, Callable[[str], str]] = {"strict": normalize, "exact": str}
+"""What each profile does to a value, on both sides, before comparing. An empty result means absent."""
+
+RESAMPLES = 2000
+
+Seen = Mapping[str, Collection[str]] | Callable[[str, str], bool]
+_Cleaned = dict[str, frozenset[str]]
+
+
+def score(
+    gold: Dataset,
+    predicted: Dataset,
+    *,
+    domain: str | Sequence[str] | None = None,
+    profile: str = "strict",
+    slots: Collection[str] | None = None,
+    seen: Seen | None = None,
+    protocol: str = "",
+) -> Scores:
+    """Compare predicted states with gold ones, dialogue by dialogue and turn by turn.
+
+    Args:
+        domain: Score the dialogues whose gold `domains` hold any of these, on these domains' slots.
+        profile: `strict` normalises both sides; `exact` compares strings.
+        slots: More slots to count in slot accuracy, beside those of the gold labels and schema. It hides no slot.
+        seen: Each slot's training values, or a function of a slot and a normalised value. It splits the F1.
+        protocol: A note for the signature, such as how the predictions were made.
+    """
+    if profile not in PROFILES:
+        raise unknown("profile", profile, PROFILES)
+    domains = sorted({name.casefold() for name in ([domain] if isinstance(domain, str) else domain or ())})
+    pairs = pair_up(gold, predicted, domains)
+    facts = about(gold)
+    declared = [
+        slot for slot in (*facts.schema, *(slots or ())) if not domains or domain_of(slot).casefold() in domains
+    ]
+    spelled = _spellings([*_slots_in(truth for truth, _ in pairs), *declared, *_slots_in(guess for _, guess in pairs)])
+
+    tally = _Tally(_as_predicate(seen))
+    clean = cache(PROFILES[profile])
+    right = []
+    for truth, guess in pairs:
+        states = ((ours.state, theirs.state) for ours, theirs in zip(truth.turns, guess.turns, strict=True))
+        right.append(sum(tally.add(*(_cleaned(state, clean, spelled) for state in both)) for both in states))
+    lengths = [len(truth.turns) for truth, _ in pairs]
+    turns = sum(lengths)
+
+    # A slot that only the predictions name adds errors but no cells, or inventing slots would raise slot accuracy.
+    counted = {spelled[slot.casefold()] for slot in declared} | {n for n, slot in tally.slots.items() if slot.active}
+    cells = turns * len(counted)
+    overall = sum(tally.slots.values(), _Counts())
+    signature = {
+        "data": f"{facts.name or 'unnamed'}@{_digest(truth for truth, _ in pairs)}",
+        "domains": "+".join(domains) or "all",
+        "protocol": ",".join(filter(None, ["per-domain" if domains else "whole-state", protocol])),
+        "profile": profile,
+        "fewturn": fewturn.__version__,
+    }
+    return Scores(
+        jga=100 * sum(right) / turns,
+        jga_interval=_interval(right, lengths),
+        empty_jga=100 * (turns - tally.nonempty.total()) / turns,
+        nonempty_jga=_percent(tally.nonempty[True], tally.nonempty.total()),
+        slot_accuracy=_percent(max(cells - tally.errors.total(), 0), cells),
+        slot_f1=overall.f1,
+        seen_f1=tally.by_seen[True].f1,
+        unseen_f1=tally.by_seen[False].f1,
+        dialogues=len(pairs),
+        turns=turns,
+        nonempty_turns=tally.nonempty.total(),
+        by_slot={name: tally.of_slot(name, turns) for name in sorted({*counted, *tally.slots})},
+        signature="|".join(f"{key}:{value}" for key, value in signature.items()),
+    )
+
+
+def values_by_slot(dataset: Dataset) -> dict[str, set[str]]:
+    """Every value in the labels of `dataset`, as `score` takes them for `seen`."""
+    found = defaultdict(set)
+    for dialogue in iter_dialogues(dataset):
+        require_labels([dialogue], "telling seen values from unseen ones")
+        for turn in dialogue.turns:
+            for slot, values in (turn.state or {}).items():
+                found[slot].update(values)
+    return dict(found)
+
+
+@dataclass
+class _Counts:
+    """Values that were right, that the gold states hold, and that were predicted."""
+
+    right: int = 0
+    active: int = 0
+    predicted: int = 0
+
+    def __add__(self, other: "_Counts") -> "_Counts":
+        return _Counts(self.right + other.right, self.active + other.active, self.predicted + other.predicted)
+
+    @property
+    def f1(self) -> float | None:
+        return _percent(2 * self.right, self.active + self.predicted)
+
+
+class _Tally:
+    def __init__(self, is_seen: Callable[[str, str], bool] | None) -> None:
+        self.is_seen = is_seen
+        self.slots: defaultdict[str, _Counts] = defaultdict(_Counts)
+        self.by_seen: defaultdict[bool, _Counts] = defaultdict(_Counts)
+        self.errors: Counter[str] = Counter()
+        self.nonempty: Counter[bool] = Counter()
+
+    def add(self, truth: _Cleaned, guess: _Cleaned) -> bool:
+        """Count one turn, and say whether its whole state is right."""
+        joint = True
+        for slot in truth.keys() | guess.keys():
+            accepted, given = truth.get(slot, frozenset()), guess.get(slot, frozenset())
+            if given and given <= accepted:
+                self._count(slot, accepted, _Counts(right=1, active=1, predicted=1))
+                continue
+            joint = False
+            self.errors[slot] += 1
+            if accepted:
+                self._count(slot, accepted, _Counts(active=1))
+            if given:
+                self._count(slot, given, _Counts(predicted=1))
+        if truth:
+            self.nonempty[joint] += 1
+        return joint
+
+    def _count(self, slot: str, values: Iterable[str], counts: _Counts) -> None:
+        self.slots[slot] += counts
+        if self.is_seen is not None:
+            self.by_seen[any(self.is_seen(slot, value) for value in values)] += counts
+
+    def of_slot(self, slot: str, turns: int) -> SlotScores:
+        counts = self.slots[slot]
+        precision, recall = _percent(counts.right, counts.predicted), _percent(counts.right, counts.active)
+        return SlotScores(counts.active, 100 * (turns - self.errors[slot]) / turns, precision, recall, counts.f1)
+
+
+def _cleaned(state: State | None, clean: Callable[[str], str], spelled: Mapping[str, str]) -> _Cleaned:
+    cleaned: _Cleaned = {}
+    for slot, values in (state or {}).items():
+        if kept := frozenset(filter(None, map(clean, values))):
+            name = spelled[slot.casefold()]
+            cleaned[name] = kept | cleaned.get(name, kept)
+    return cleaned
+
+
+def _slots_in(dialogues: Iterable[Dialogue]) -> Iterable[str]:
+    return dict.fromkeys(slot for dialogue in dialogues for turn in dialogue.turns for slot in turn.state or ())
+
+
+def _spellings(slots: Sequence[str]) -> dict[str, str]:
+    """The first spelling of each slot name: letter case does not tell slots apart."""
+    return {slot.casefold(): slot for slot in reversed(slots)}
+
+
+def _as_predicate(seen: Seen | None) -> Callable[[str, str], bool] | None:
+    if seen is None:
+        return None
+    if callable(seen):
+        return cache(lambda slot, value: bool(seen(slot, normalize(value))))
+    known = {(slot.casefold(), normalize(value)) for slot, values in seen.items() for value in values}
+    return cache(lambda slot, value: (slot.casefold(), normalize(value)) in known)
+
+
+def _interval(right: Sequence[int], lengths: Sequence[int]) -> tuple[float, float]:
+    """Resample whole dialogues, because one mistake spoils the turns that follow it."""
+    generator = np.random.default_rng(0)
+    hits, turns = np.array(right), np.array(lengths)
+    draws = (generator.integers(len(hits), size=len(hits)) for _ in range(RESAMPLES))
+    low, high = np.percentile([100 * hits[draw].sum() / turns[draw].sum() for draw in draws], [2.5, 97.5])
+    return float(low), float(high)
+
+
+def _digest(dialogues: Iterable[Dialogue]) -> str:
+    labels = [(dialogue.id, [turn.state for turn in dialogue.turns]) for dialogue in dialogues]
+    return hashlib.sha256(json.dumps(labels, sort_keys=True).encode()).hexdigest()[:8]
+
+
+def _percent(part: int, whole: int) -> float | None:
+    return 100 * part / whole if whole else None
