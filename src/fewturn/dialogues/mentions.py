@@ -1,0 +1,130 @@
+"""Where one value stands in one piece of text. `align` builds on this to cover a dialogue."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from fewturn.dialogues.normalize import NUMBER_WORDS, NUMBERS, is_implicit, is_number, is_time, normalize
+
+Range = tuple[int, int]
+
+_HOUR = rf"\d\d?|{'|'.join(NUMBER_WORDS[1:13])}"
+_TIME = re.compile(
+    rf"""(?<![\w:£$€])(?<!\d[.,])
+    (?: (?P<named>noon|midday|midnight)
+      | (?:(?P<part>half\ past|quarter\ past|quarter\ to)\ )? (?P<hour>{_HOUR}) (?:(?P<mark>[:.]|)(?P<minute>[0-5]\d))?
+        (?P<oclock>\ ?o["'’ ]?clock)?
+        (?:\ ?(?P<half>[ap])(?:\.\ ?m\.|\.?m) | \ in\ the\ (?P<daytime>morning|afternoon|evening))?
+    )(?!\w|[:.]\d)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_PARTS = {"half past": 30, "quarter past": 15, "quarter to": -15}
+_SPELLED = "|".join(word.replace(" ", "[ -]") for word in reversed(NUMBER_WORDS))
+_NUMBER = re.compile(
+    rf"(?<![\w:])(?<!\d[.,])(?:\d+(?:,\d{{3}})*(?:\.\d+)?|{_SPELLED})"
+    r"(?!\w|[:.,]\d)",
+    re.IGNORECASE,
+)
+_PRONOUN_BEFORE = re.compile(r"\b(that|this|the|which|another|any|no|each|every|other|an? \w+|the \w+) $", re.I)
+_PRONOUN_AFTER = re.compile(r" (of|that|which|in|is|with|near|more|moment|would|you)\b", re.IGNORECASE)
+_COUNT_BEFORE = re.compile(r"\b(for|just|only|of) $", re.IGNORECASE)
+_ENDING = re.compile(r"(?:s|es|ly)?(?![^\W_])", re.IGNORECASE)
+_UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7af]")
+
+
+def find(value: str, text: str) -> list[Range]:
+    """Each place where `text` says `value`, as (start, end), on word boundaries.
+
+    Case, accents, spacing and punctuation inside the value do not matter, and a plural or `-ly` ending belongs to the
+    mention. Numbers are also found as words, and times in any usual spelling. Yes, no and dontcare are never found.
+    """
+    if is_implicit(value) or not text:
+        return []
+    key = normalize(value)
+    if is_time(key):
+        return [place for place, readings, _ in _times(text) if key in readings]
+    if is_number(key):
+        return [place for place, number in _numbers(text) if number == key]
+    return _phrases(value.strip(), text)
+
+
+@lru_cache(maxsize=4096)
+def _times(text: str) -> list[tuple[Range, set[str], bool]]:
+    """Everything that may be a time, what it may mean, and whether it can be nothing else."""
+    found = []
+    for match in _TIME.finditer(text):
+        if match["named"]:
+            found.append((match.span(), {normalize(match[0])}, True))
+            continue
+        half = match["half"] or (match["daytime"] and "pa"[match["daytime"].lower() == "morning"])
+        certain = bool(half or match["part"] or match["oclock"] or match["mark"] == ":")
+        after_preposition = re.search(r"\b(at|by|after|before|around|until) $", text[: match.start()][-8:], re.I)
+        if not (certain or match["minute"] or after_preposition):
+            continue
+        hour = int(NUMBERS.get(match["hour"].casefold(), match["hour"]))
+        if hour > 12 or (not half and match["hour"].startswith("0")):
+            hours = [hour]
+        else:
+            hours = [hour % 12 + 12 * (letter == "p") for letter in (half or "ap").lower()]
+        offset = int(match["minute"] or 0) + _PARTS.get((match["part"] or "").lower(), 0)
+        found.append((match.span(), {"{:02}:{:02}".format(*divmod(h * 60 + offset, 60)) for h in hours}, certain))
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _numbers(text: str) -> list[tuple[Range, str]]:
+    times = [place for place, _, certain in _times(text) if certain]
+    return [
+        (match.span(), normalize(match[0].replace(",", "")))
+        for match in _NUMBER.finditer(text)
+        if not any(start <= match.start() < end for start, end in times) and not _is_pronoun(match)
+    ]
+
+
+def _is_pronoun(match: re.Match[str]) -> bool:
+    """Tells "that one" and "one with a view" from "one night"."""
+    before = match.string[max(0, match.start() - 30) : match.start()]
+    if match[0].lower() != "one" or _COUNT_BEFORE.search(before):
+        return False
+    return bool(_PRONOUN_BEFORE.search(before) or _PRONOUN_AFTER.match(match.string, match.end()))
+
+
+@lru_cache(maxsize=4096)
+def _fold(character: str) -> str:
+    if character == "&":
+        return "and"
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", character.casefold()))).lower()
+
+
+@lru_cache(maxsize=1 << 14)
+def _letters(text: str) -> str:
+    return "".join(map(_fold, text)).replace("center", "centre").replace("theater", "theatre")
+
+
+def _phrases(value: str, text: str) -> list[Range]:
+    key, letters = _letters(value), _letters(text)
+    if not key:
+        return [match.span() for match in re.finditer(re.escape(value), text)]
+    at = letters.find(key)
+    if at < 0:
+        return []
+    origin = [index for index, character in enumerate(text) for _ in _fold(character)]
+    marked = [index for index, character in enumerate(value) if _fold(character)]
+    opening, closing = value[: marked[0]], value[marked[-1] + 1 :]
+    found: list[Range] = []
+    while at >= 0:
+        start, end = origin[at], origin[at + len(key) - 1] + 1
+        while end < len(text) and unicodedata.category(text[end]).startswith("M"):
+            end += 1
+        if len(key) > 3 and key[-1].isalpha() and (ending := _ENDING.match(text, end)):
+            end = ending.end()
+        if _is_boundary(text, start) and _is_boundary(text, end) and (not found or found[-1][1] <= start):
+            start -= len(opening) * text.endswith(opening, 0, start)
+            found.append((start, end + len(closing) * text.startswith(closing, end)))
+        at = letters.find(key, at + 1)
+    return found
+
+
+def _is_boundary(text: str, at: int) -> bool:
+    pair = text[max(at - 1, 0) : at + 1]
+    return len(pair) < 2 or not pair.isalnum() or _UNSPACED_SCRIPTS.search(pair) is not None
