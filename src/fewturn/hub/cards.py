@@ -1,0 +1,58 @@
+"""Cards: the README of a data set or adapter, from the templates in `fewturn.cards`."""
+
+import json
+import re
+import shlex
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import Any
+
+import yaml
+from jinja2 import Environment, StrictUndefined
+
+from fewturn.dialogues.about import UNSTATED
+from fewturn.terminal import printable
+
+# Anything that opens emphasis, a link, a table cell, mathematics, a list or an automatic link.
+_MARKUP = re.compile(r"[\\`*_\[\]|~$#@]|^[-+=]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\.", re.IGNORECASE)
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+def render(template_name: str, metadata: Mapping[str, Any], **facts: Any) -> str:
+    """The card `<template_name>.md.jinja` filled with `facts`, under the entries of `metadata` that have a value.
+
+    A template passes what users wrote through a filter: `text` in prose and tables, `literal` in Python code and
+    `shell` in commands.
+    """
+    environment = Environment(
+        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+    )
+    environment.filters |= {"text": _text, "literal": _literal, "shell": _shell}
+    source = files("fewturn.cards").joinpath(f"{template_name}.md.jinja").read_text(encoding="utf-8")
+    stated = {key: value for key, value in metadata.items() if value not in (None, "", [])}
+    front = yaml.safe_dump(stated, sort_keys=False, allow_unicode=True)
+    return f"---\n{front}---\n\n{environment.from_string(source).render(facts)}"
+
+
+def hub_license(license: str) -> str | list[str]:
+    """An `About.license` as the Hub's metadata spells it."""
+    if license == UNSTATED:
+        return "unknown"
+    names = license.split(" AND ")
+    return names if len(names) > 1 else license
+
+
+def _one_line(value: object) -> str:
+    return printable(" ".join(str(value).split()))
+
+
+def _text(value: object) -> str:
+    return _MARKUP.sub(r"\\\g<0>", _one_line(value)).translate(_ENTITIES)
+
+
+def _literal(value: object) -> str:
+    return json.dumps(value) if isinstance(value, str) and value.isascii() else repr(value)
+
+
+def _shell(value: object) -> str:
+    return shlex.quote(_one_line(value))

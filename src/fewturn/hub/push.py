@@ -1,0 +1,164 @@
+"""Publishing a folder that fewturn wrote: a fixed list of files, one commit, one tag."""
+
+import logging
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, RepoFile
+
+import fewturn
+from fewturn.dialogues.about import UNSTATED
+from fewturn.errors import FewturnError
+from fewturn.formats.folder import DATA_FILE, SCHEMA_FILE, file_sha256, read_manifest, side_file
+from fewturn.loading.download import blob_sha1
+from fewturn.loading.remote import ADAPTER_FILES, CARD_FILE, RepoType, hub_errors
+from fewturn.outputs import SIDE_FILE
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Kind:
+    repo_type: RepoType
+    required: tuple[str, ...]
+    optional: str = ""
+    """A pattern for the other files that may go up."""
+
+    def covers(self, name: str) -> bool:
+        return name in self.required or bool(re.fullmatch(self.optional, name))
+
+
+_TOKENIZER = r"tokenizer(_config)?\.json|special_tokens_map\.json|added_tokens\.json|vocab\.(txt|json)|merges\.txt"
+_KINDS = {
+    "adapter": _Kind("model", ADAPTER_FILES),
+    "dataset": _Kind("dataset", (CARD_FILE, SIDE_FILE), f"{re.escape(SCHEMA_FILE)}|{DATA_FILE}"),
+    "reader": _Kind(
+        "model", (SIDE_FILE, "config.json", "model.safetensors"), rf"README\.md|{_TOKENIZER}|(spiece|spm)\.model"
+    ),
+}
+_TAG = re.compile(r"(?!main$|.*\.\.|.*\.lock$)\w([\w.+-]*\w)?", re.ASCII)
+
+
+def push_folder(
+    folder: str | Path,
+    repo_id: str,
+    *,
+    private: bool = True,
+    tag: str | None = None,
+    allow_unlicensed: bool = False,
+    token: str | None = None,
+) -> str:
+    """Publish a data set, adapter or reader folder, and return the address of the tagged version.
+
+    Args:
+        private: False makes a new repository public, and is needed to push to an existing public one.
+        tag: By default a data set's version, as in `v1.0.0`, or for a model the next of `v1`, `v2`. A tag never moves.
+        allow_unlicensed: Lets data whose authors stated no licence go public.
+    """
+    folder = Path(folder)
+    name, files = _uploads(folder)
+    if name == "dataset":
+        manifest = read_manifest(folder)
+        tag = f"v{manifest.version}" if tag is None else tag
+        if manifest.license == UNSTATED and not private and not allow_unlicensed:
+            raise FewturnError(
+                f"The authors of the data in {manifest.name} stated no licence, so it may not be yours to share. Push it "
+                "privately, or if you have their permission add --allow-unlicensed (`allow_unlicensed=True`)."
+            )
+    if tag is not None and not _TAG.fullmatch(tag):
+        raise FewturnError(f"{tag!r} cannot be a tag. Use letters, digits, dots and hyphens, as in v1.0.0.")
+    api = HfApi(token=token, library_name="fewturn", library_version=fewturn.__version__)
+    with hub_errors(repo_id):
+        repo = _Repo(api, repo_id, name, private)
+        tag = repo.publish(files, tag)
+    log.info("%s is %s; its revision %s holds %d files.", repo.id, repo.visibility, tag, len(files))
+    return f"{repo.url}/tree/{tag}"
+
+
+def _uploads(folder: Path) -> tuple[str, dict[str, Path]]:
+    """The kind of `folder`, and the files that go up: those that fewturn wrote and that the kind allows."""
+    side = side_file(folder)
+    name, written = side.get("kind"), side.get("files")
+    if not isinstance(name, str) or name not in _KINDS or not isinstance(written, list):
+        raise FewturnError(
+            f"{folder} is no folder that fewturn wrote. Make one with `fewturn build` or `fewturn train`."
+        )
+    kind = _KINDS[name]
+    files = {file: folder / file for file in sorted({*kind.required, *filter(kind.covers, map(str, written))})}
+    for path in files.values():
+        if not path.is_file():
+            raise FewturnError(f"{path} is missing. Write the {name} again.")
+        if not path.resolve().is_relative_to(folder.resolve()):
+            raise FewturnError(f"{path} is a link out of the folder. Put a copy in its place to publish it.")
+    if name == "dataset":
+        for splits in read_manifest(folder).configs.values():
+            for split in splits.values():
+                split.verified(folder)
+    return name, files
+
+
+class _Repo:
+    """A repository that may take a folder of this kind. It is created if there is none."""
+
+    def __init__(self, api: HfApi, repo_id: str, kind: str, private: bool) -> None:
+        self.api, self.kind, self.type = api, _KINDS[kind], _KINDS[kind].repo_type
+        self.url = api.create_repo(repo_id, repo_type=self.type, private=private, exist_ok=True)
+        self.id = repo_id if "/" in repo_id else self.url.repo_id
+        # `private` has no effect on a repository that exists, so ask.
+        info = api.repo_info(self.id, repo_type=self.type)
+        if private and not info.private:
+            raise FewturnError(
+                f"{self.id} exists and is public, so nothing was uploaded. "
+                "Choose another name, or publish openly with --public (`private=False`)."
+            )
+        if info.private and not private:
+            log.warning("%s exists and stays private. Make it public in its settings on the Hub.", self.id)
+        self.visibility = "private" if info.private else "public"
+        self.head = info.sha
+        self.present = self._files_at(self.head)
+        if self.present.keys() - {".gitattributes", CARD_FILE} and not self.present.keys() >= {*self.kind.required}:
+            raise FewturnError(f"{self.id} holds other work than a fewturn {kind}. Choose another name.")
+
+    def publish(self, files: Mapping[str, Path], tag: str | None) -> str:
+        """Commit `files` unless they are there already, and return the tag that names them."""
+        tags = self._tags()
+        unchanged = self._same(self.present, files)
+        if tag is None:
+            last = max((int(name[1:]) for name in tags if re.fullmatch(r"v\d+", name)), default=0)
+            again = unchanged and last and self._same(self._files_at(f"v{last}"), files)
+            tag = f"v{last if again else last + 1}"
+        if tag in tags:
+            if not self._same(self._files_at(tag), files):
+                raise FewturnError(
+                    f"{self.id} has other content under the tag {tag}, and a tag never moves. "
+                    "Give a new --tag, or build a data set with a new --version."
+                )
+            return tag
+        commit = self.head if unchanged else self._commit(files, f"Publish {tag}")
+        self.api.create_tag(self.id, repo_type=self.type, tag=tag, revision=commit)
+        return tag
+
+    def _commit(self, files: Mapping[str, Path], message: str) -> str:
+        added = [CommitOperationAdd(name, path) for name, path in files.items()]
+        stale = [CommitOperationDelete(name) for name in self.present if self.kind.covers(name) and name not in files]
+        return self.api.create_commit(
+            self.id, [*added, *stale], repo_type=self.type, commit_message=message, parent_commit=self.head
+        ).oid
+
+    def _tags(self) -> set[str]:
+        if SIDE_FILE not in self.present:
+            return set()
+        return {ref.name for ref in self.api.list_repo_refs(self.id, repo_type=self.type).tags}
+
+    def _files_at(self, revision: str | None) -> dict[str, RepoFile]:
+        tree = self.api.list_repo_tree(self.id, repo_type=self.type, revision=revision, recursive=True)
+        return {entry.path: entry for entry in tree if isinstance(entry, RepoFile)}
+
+    def _same(self, remote: Mapping[str, RepoFile], files: Mapping[str, Path]) -> bool:
+        ours = {name: file for name, file in remote.items() if self.kind.covers(name)}
+        return ours.keys() == files.keys() and all(
+            file.lfs.sha256 == file_sha256(files[name]) if file.lfs else file.blob_id == blob_sha1(files[name])
+            for name, file in ours.items()
+        )

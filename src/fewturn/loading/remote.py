@@ -1,0 +1,74 @@
+"""Fetching from the Hub. Only data comes down: never code, never a pickle."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+import httpx2
+from huggingface_hub import HfApi, errors
+
+from fewturn.errors import FewturnError
+from fewturn.outputs import SIDE_FILE
+
+RepoType = Literal["dataset", "model"]
+
+CARD_FILE = "README.md"
+ADAPTER_FILES = (CARD_FILE, SIDE_FILE, "adapter_config.json", "adapter_model.safetensors")
+_DATA_SUFFIXES = ("csv", "gz", "json", "jsonl", "ndjson", "parquet", "tsv", "txt", "xlsx", "yaml", "yml", "zip")
+_PULLED = {"model": list(ADAPTER_FILES), "dataset": [CARD_FILE, *(f"*.{suffix}" for suffix in _DATA_SUFFIXES)]}
+_LOG_IN = "log in with `hf auth login` or set HF_TOKEN"
+
+
+def pull(repo_id: str, repo_type: RepoType, revision: str | None = None) -> Path:
+    """The cached folder of a data set's data files or an adapter's files. Offline, an earlier pull is served."""
+    with hub_errors(repo_id):
+        try:
+            folder = HfApi().snapshot_download(
+                repo_id, repo_type=repo_type, revision=revision, allow_patterns=_PULLED[repo_type]
+            )
+        except errors.GatedRepoError:
+            raise FewturnError(f"{repo_id} is gated. Accept its terms on the Hub, then {_LOG_IN}.") from None
+        except errors.RepositoryNotFoundError:
+            raise FewturnError(
+                f"{repo_id} is no file or folder here, and no {repo_type} repository that you can read on the Hub. "
+                f"Check the name; if it is private, {_LOG_IN}."
+            ) from None
+        except errors.RevisionNotFoundError:
+            raise FewturnError(f"{repo_id} has no revision {revision!r}. Name a tag, branch or commit of it.") from None
+        except errors.LocalEntryNotFoundError:
+            raise FewturnError(
+                f"{repo_id} is no file or folder here, the Hub could not be reached, and the cache has no copy"
+                f"{f' of {revision}' if revision else ''}. Check the name, the connection and HF_HUB_OFFLINE."
+            ) from None
+    if not Path(folder).is_dir():
+        raise FewturnError(f"{repo_id} holds no files that fewturn reads, and code is never run. Check the name.")
+    return Path(folder)
+
+
+@contextmanager
+def hub_errors(repo_id: str) -> Iterator[None]:
+    """Turn what the Hub's client raises into one message."""
+    try:
+        yield
+    except FewturnError:
+        raise
+    except errors.HFValidationError:
+        raise FewturnError(f"{repo_id!r} is no Hub id. Write owner/name, in letters, digits, -, _ and dots.") from None
+    except (errors.HfHubHTTPError, httpx2.HTTPError, ConnectionError, RuntimeError, ValueError) as error:
+        # A failed upload of one large file arrives wrapped in a RuntimeError.
+        cause = error.__cause__ if isinstance(error, RuntimeError) and error.__cause__ else error
+        raise FewturnError(_explained(cause, repo_id)) from error
+
+
+def _explained(error: BaseException, repo_id: str) -> str:
+    if isinstance(error, errors.HfHubHTTPError):
+        status = error.response.status_code
+        if status in (401, 403):
+            return (
+                f"The Hub denied access to {repo_id}. Check the owner's name, and {_LOG_IN}; a push needs write access."
+            )
+        return f"The Hub answered {status} for {repo_id} ({error.server_message or 'no reason given'}). Try again."
+    if isinstance(error, httpx2.HTTPError | ConnectionError):
+        return f"The Hub could not be reached for {repo_id}. Check the connection and HF_HUB_OFFLINE, and try again."
+    return f"The transfer of {repo_id} failed: {' '.join(str(error).split())}"
