@@ -1,0 +1,74 @@
+"""Generated splits on disk, under a key that changes with anything that could change a row."""
+
+import hashlib
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from uuid import uuid4
+
+import pyarrow as pa
+from datasets import Dataset, DatasetDict
+from filelock import FileLock
+
+from fewturn.dialogues.about import About, about, with_about
+from fewturn.outputs import replace_file
+
+
+def cache_folder() -> Path:
+    shared = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("FEWTURN_CACHE") or shared / "fewturn").expanduser()
+
+
+def code_digest(owners: Iterable[type]) -> str:
+    """A digest of the code and data files of fewturn, and of the packages that define `owners`."""
+    roots = {Path(__file__).parents[1]}
+    for owner in owners:
+        module = sys.modules[owner.__module__]
+        if file := getattr(module, "__file__", None):
+            roots.add(Path(file).parent if module.__package__ else Path(file))
+    digest = hashlib.sha256()
+    for root in sorted(roots):
+        for path in sorted(root.rglob("*")) if root.is_dir() else [root]:
+            if path.is_file() and "__pycache__" not in path.parts:
+                digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()
+
+
+def cached(entry: str, key: str, generate: Callable[[], Mapping[str, Dataset]]) -> DatasetDict:
+    """The splits stored as `entry` if they were made under `key`; otherwise new ones, which replace them."""
+    folder = cache_folder() / "rows" / entry
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        return _read(folder, key) or _write(folder, key, generate())
+
+
+def _read(folder: Path, key: str) -> DatasetDict | None:
+    try:
+        index = json.loads((folder / "index.json").read_bytes())
+        if index["key"] != key:
+            return None
+        splits = DatasetDict()
+        for number, (split, facts) in enumerate(index["splits"].items()):
+            with pa.OSFile(str(folder / f"{number}.arrow")) as file:
+                table = pa.ipc.open_file(file).read_all()
+            # In memory and with a new fingerprint, so that `map` keeps no rows of its own beside these.
+            splits[split] = with_about(Dataset(table, fingerprint=uuid4().hex[:16]), About.from_dict(facts, split))
+        return splits
+    except (OSError, ValueError, KeyError, pa.ArrowException):
+        return None
+
+
+def _write(folder: Path, key: str, splits: Mapping[str, Dataset]) -> DatasetDict:
+    """The index goes first and comes back last, so an interrupted write leaves no entry."""
+    (folder / "index.json").unlink(missing_ok=True)
+    for number, dataset in enumerate(splits.values()):
+        table = dataset.with_format("arrow")[:]
+        options = pa.ipc.IpcWriteOptions(compression="zstd")
+        with pa.ipc.new_file(folder / f"{number}.arrow", table.schema, options=options) as writer:
+            writer.write_table(table)
+    with replace_file(folder / "index.json") as draft:
+        facts = {split: about(dataset).to_dict() for split, dataset in splits.items()}
+        draft.write_text(json.dumps({"key": key, "splits": facts}), encoding="utf-8")
+    return DatasetDict(splits)

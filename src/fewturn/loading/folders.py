@@ -1,0 +1,132 @@
+"""A plain folder of data: a corpus in a format's own layout, or files named after their splits."""
+
+import re
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path, PurePosixPath
+
+from datasets import Dataset, DatasetDict, concatenate_datasets
+
+from fewturn.dialogues.about import About, about, with_about
+from fewturn.errors import FewturnError
+from fewturn.formats import documents
+from fewturn.formats.contract import Format, Source
+from fewturn.formats.read import read_file
+from fewturn.formats.registry import formats
+from fewturn.formats.schema_file import read_schema
+
+_SPLITS = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["validation", "valid", "val", "dev"], "validation"),
+    **dict.fromkeys(["test", "testing"], "test"),
+    "seed": "seed",
+}
+_DATA_FILE = re.compile(r"\.(jsonl?|ndjson|parquet|[ct]sv|xlsx|zip)(\.gz)?$", re.IGNORECASE)
+_SCHEMA_FILES = ("schema.yaml", "schema.yml", "schema.json")
+
+
+class Files(documents.Archive):
+    """Files on disk by relative name, read like the members of a zip."""
+
+    def __init__(self, paths: Mapping[str, Path], place: str) -> None:
+        self.paths, self.place, self.names = paths, place, list(paths)
+
+    @classmethod
+    def under(cls, folder: Path) -> "Files":
+        """What a folder holds, three levels deep, less hidden files and the lock files of office programs."""
+        found = sorted(path for pattern in ("*", "*/*", "*/*/*") for path in folder.glob(pattern))
+        named = {path.relative_to(folder).as_posix(): path for path in found if path.is_file()}
+        return cls({name: path for name, path in named.items() if not re.search(r"(^|/)[.~]", name)}, str(folder))
+
+    def read(self, name: str) -> bytes:
+        return documents.read_bytes(self.paths[name])
+
+
+class CorpusFormat(Format):
+    """A format that also comes as several files, in a zip or a folder."""
+
+    @abstractmethod
+    def recognises_corpus(self, corpus: documents.Archive) -> bool:
+        """Whether the files are in this layout."""
+
+    @abstractmethod
+    def read_corpus(self, corpus: documents.Archive) -> Dataset | DatasetDict:
+        """The rows of all the files."""
+
+    @abstractmethod
+    def recognises_one(self, source: Source) -> bool:
+        """Whether a file that is no zip is in this layout."""
+
+    @abstractmethod
+    def read_one(self, source: Source) -> Dataset | DatasetDict:
+        """The rows of that file."""
+
+    def recognises(self, source: Source) -> bool:
+        return self.recognises_corpus(source.archive) if source.archive else self.recognises_one(source)
+
+    def read(self, source: Source) -> Dataset | DatasetDict:
+        return self.read_corpus(source.archive) if source.archive else self.read_one(source)
+
+
+def split_named(name: str) -> str | None:
+    """The usual name of a split, from any of its spellings."""
+    return _SPLITS.get(name.lower())
+
+
+def split_of(path: str) -> str | None:
+    """The split that a word of a relative path names. `test` wins, so that test data is never learned from."""
+    found = [split for word in re.findall(r"[a-z]+", path.lower()) if (split := split_named(word))]
+    return "test" if "test" in found else next(reversed(found), None)
+
+
+def by_split(groups: Mapping[str | None, Dataset], place: str) -> Dataset | DatasetDict:
+    """The splits in the usual order, or the rows alone where no split is named."""
+    if None in groups and len(groups) > 1:
+        raise FewturnError(f"{place} has dialogues in no split beside named splits. Move them into one.")
+    for rows in groups.values():
+        for name, count in Counter(rows["id"][:]).most_common(1):
+            if count > 1:
+                raise FewturnError(f"{place}: duplicate id {name!r}. Give each its own id, or load one file.")
+    order = [split for split in dict.fromkeys([*_SPLITS.values(), *groups]) if split in groups]
+    return groups[None] if None in groups else DatasetDict({split: groups[split] for split in order})
+
+
+def read_plain_folder(folder: Path, domain: str | None = None) -> Dataset | DatasetDict:
+    files = Files.under(folder)
+    layouts = (layout for layout in formats().values() if isinstance(layout, CorpusFormat))
+    layout = next((layout for layout in layouts if layout.recognises_corpus(files)), None)
+    data = layout.read_corpus(files) if layout else _read_files(files, domain)
+    name = folder.resolve().name
+    if not isinstance(data, DatasetDict):
+        return with_about(data, replace(about(data), name=name))
+    return DatasetDict({k: with_about(rows, replace(about(rows), name=f"{name}/{k}")) for k, rows in data.items()})
+
+
+def _read_files(files: Files, domain: str | None) -> Dataset | DatasetDict:
+    names = [name for name in files.names if _DATA_FILE.search(name) and PurePosixPath(name).name not in _SCHEMA_FILES]
+    if not names:
+        raise FewturnError(f"{files.place} holds no data file. Put train.jsonl or test.jsonl in it, or name a file.")
+    strays = [name for name in names if not split_of(name)]
+    if 0 < len(strays) < len(names):
+        raise FewturnError(
+            f"{files.paths[strays[0]]} belongs to no split, unlike other files there. "
+            "Put train, validation, test or seed in its name, move it, or load one file."
+        )
+    groups: dict[str | None, list[Dataset]] = {}
+    for name in names:
+        data = read_file(files.paths[name], domain=domain)
+        for split, rows in data.items() if isinstance(data, DatasetDict) else [(split_of(name), data)]:
+            groups.setdefault(split, []).append(rows)
+    declared = About(read_schema(next((files.paths[name] for name in _SCHEMA_FILES if name in files.paths), None)))
+    return by_split({split: _joined(parts, declared, files.place) for split, parts in groups.items()}, files.place)
+
+
+def _joined(parts: Iterable[Dataset], declared: About, place: str) -> Dataset:
+    first, *others = parts
+    if any(other.features != first.features for other in others):
+        raise FewturnError(f"{place} mixes dialogues with comprehension rows. Load one file.")
+    facts = reduce(About.__or__, map(about, others), about(first))
+    return with_about(concatenate_datasets([first, *others]), replace(facts, schema=facts.schema | declared.schema))

@@ -1,0 +1,83 @@
+"""`load_dataset`: one call for a built-in name, a file, a folder or a Hub id."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset, DatasetDict
+
+from fewturn.dialogues.about import about, with_about
+from fewturn.dialogues.schema import Schema
+from fewturn.errors import FewturnError, unknown
+from fewturn.formats.folder import is_built, read_folder, side_file
+from fewturn.formats.read import read_file
+from fewturn.formats.schema_file import read_schema
+from fewturn.loading.builtin import run_script
+from fewturn.loading.folders import read_plain_folder, split_named
+from fewturn.loading.names import Target, resolve
+from fewturn.loading.script import load_script, script_names
+
+
+def load_dataset(
+    source: str | Path,
+    config: str | None = None,
+    *,
+    split: str | None = None,
+    domain: str | None = None,
+    data_dir: str | Path | None = None,
+    revision: str | None = None,
+    schema: str | Path | Mapping[str, Any] | Schema | None = None,
+) -> Dataset | DatasetDict:
+    """Load dialogues or comprehension rows: a `DatasetDict` where the source names splits, unless `split` picks one.
+
+    `source` is a built-in data set's name, a file, a folder or a Hub id. `data_dir` replaces a built-in's download,
+    and `revision` is a Hub tag or commit. `domain` names the domain of a sheet whose columns give none; it filters
+    nothing. `schema` is laid over the one that the data declares.
+    """
+    declared = read_schema(schema)
+    data = _open(resolve_data(source), config, domain, data_dir, revision)
+    if not isinstance(data, DatasetDict):
+        if split is not None:
+            raise FewturnError(f"{source} has no splits, so it has no split {split!r}. Leave the split out.")
+        return _declaring(data, declared)
+    if split is None:
+        return DatasetDict({name: _declaring(rows, declared) for name, rows in data.items()})
+    if (name := split if split in data else split_named(split)) not in data:
+        raise unknown(f"{source} split", split, data)
+    return _declaring(data[name], declared)
+
+
+def resolve_data(source: str | Path) -> Target:
+    """What `source` names. A folder that `build` made of a built-in, under its name, counts as that built-in."""
+    return resolve(source, script_names(), "data set", lambda path: is_built(path, path.name))
+
+
+def _open(
+    target: Target, config: str | None, domain: str | None, data_dir: str | Path | None, revision: str | None
+) -> Dataset | DatasetDict:
+    if data_dir is not None and target.kind != "builtin":
+        raise FewturnError(f"{target.name} is no built-in data set, so data_dir has no download to replace. Remove it.")
+    if revision is not None and target.kind != "hub":
+        raise FewturnError(f"{target.name} is not on the Hub, so it has no revision {revision!r}. Leave that out.")
+    if target.kind == "builtin":
+        return run_script(load_script(target.name), config, data_dir)
+    path = Path(target.name)
+    if target.kind == "hub":
+        from fewturn.loading.remote import pull
+
+        path = pull(target.name, "dataset", revision)
+    if side_file(path).get("kind") == "adapter":
+        raise FewturnError(f"{target.name} is an adapter, not data. Pass it with --adapter.")
+    if is_built(path):
+        return read_folder(path, config)
+    if config is not None:
+        raise FewturnError(f"{target.name} has no configurations, so it has no {config!r}. Leave that out.")
+    return read_plain_folder(path, domain) if path.is_dir() else read_file(path, domain=domain)
+
+
+def _declaring(dataset: Dataset, schema: Schema) -> Dataset:
+    if not schema:
+        return dataset
+    facts = about(dataset)
+    return with_about(dataset, replace(facts, schema=facts.schema | schema))
