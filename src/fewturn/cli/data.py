@@ -1,5 +1,135 @@
 """Commands: convert, check and show."""
 
+import json
+import logging
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from fewturn.cli import views
+from fewturn.cli.options import AsJson, Config, Data, Domain, OutFile, SchemaFile, Seed, Split, open_data, show
+from fewturn.errors import FewturnError
+
+if TYPE_CHECKING:
+    from fewturn.dialogues.schema import Schema
+
 app = typer.Typer()
+log = logging.getLogger(__name__)
+
+_TO = (
+    "mrc for comprehension rows, dialogues for the reverse, or a file format: jsonl, json, parquet, csv, tsv, xlsx, "
+    "squad, trade, sgd. By default the rows keep their kind and the output's suffix picks the format."
+)
+
+
+@app.command()
+def convert(
+    data: Data,
+    output: OutFile,
+    config: Config = None,
+    split: Split = None,
+    domain: Domain = None,
+    shots: Annotated[int | None, typer.Option(min=1, help="Keep a seeded sample of this many dialogues.")] = None,
+    seed: Seed = 0,
+    to: Annotated[str | None, typer.Option(help=_TO)] = None,
+    schema: SchemaFile = None,
+) -> None:
+    """Write any supported input as JSON Lines or another format."""
+    from fewturn.dialogues.about import about, with_about
+    from fewturn.dialogues.comprehension import from_comprehension, to_comprehension
+    from fewturn.dialogues.rows import is_comprehension
+    from fewturn.dialogues.shots import sample_shots, select_domain
+    from fewturn.formats.schema_file import read_schema
+    from fewturn.formats.write import write_file, writer_for
+    from fewturn.outputs import check_file
+
+    reshape = {"mrc": to_comprehension, "squad": to_comprehension, "dialogues": from_comprehension}
+    to = to and to.lower()
+    layout = None if to in ("mrc", "dialogues") else to
+    writer_for(output, layout)
+    check_file(output, [data, schema])
+    declared = read_schema(schema)
+    dataset = open_data(data, config, split, "learn" if shots and not split else "any", _sheet_domain(domain, declared))
+    dataset = with_about(dataset, replace(about(dataset), schema=about(dataset).schema | declared))
+    if shots:
+        dataset = sample_shots(dataset, domain, shots, seed)
+    elif domain:
+        dataset = select_domain(dataset, domain)
+    if to in reshape:
+        dataset = reshape[to](dataset)
+    write_file(dataset, output, to=layout, inputs=[data, schema])
+    show(f"Wrote {views.counted(len(dataset), 'questions' if is_comprehension(dataset) else 'dialogues')} to {output}")
+
+
+@app.command()
+def check(
+    data: Data,
+    other: Annotated[str | None, typer.Argument(metavar="[OTHER]", help="More data, to look for overlap.")] = None,
+    config: Config = None,
+    split: Split = None,
+    other_split: Annotated[str | None, typer.Option(help="The split of OTHER.")] = None,
+    domain: Domain = None,
+    schema: SchemaFile = None,
+    everything: Annotated[bool, typer.Option("--all", help="List every problem, not the first of each kind.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Report counts, coverage by slot and problems. Errors give status 1; warnings do not."""
+    from fewturn import checking
+    from fewturn.formats.schema_file import read_schema
+
+    declared = read_schema(schema)
+    named = _sheet_domain(domain, declared)
+    reports = checking.check(data, config, split, domain=domain, sheet_domain=named, schema=declared)
+    if other is not None:
+        others = checking.check(other, None, other_split, domain=domain, sheet_domain=named, schema=declared)
+        for later in others:
+            later.problems += [problem for earlier in reports for problem in checking.overlap(earlier, later)]
+        reports += others
+    log.info("Loaded %s", ", ".join(report.name for report in reports))
+    if as_json:
+        print(json.dumps([views.report_dict(report) for report in reports], indent=1))
+    else:
+        show("\n\n".join(views.report_text(report, everything) for report in reports))
+        if other is not None and not any(
+            p.kind == "overlap" and p.level == "error" for r in others for p in r.problems
+        ):
+            show(f"\nNo dialogue is shared between {data} and {other}.")
+    if errors := [problem for report in reports for problem in report.problems if problem.level == "error"]:
+        raise FewturnError(f"Found {views.counted(len(errors), 'errors')}. First: {errors[0].message}")
+
+
+@app.command("show")
+def show_dialogues(
+    data: Data,
+    config: Config = None,
+    split: Split = None,
+    domain: Domain = None,
+    ids: Annotated[list[str] | None, typer.Option("--id", help="Only this dialogue. May be repeated.")] = None,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="How many dialogues to print.")] = 20,
+) -> None:
+    """Print dialogues with their values highlighted, and each turn's changes to the state."""
+    from fewturn.dialogues.about import about
+    from fewturn.dialogues.comprehension import from_comprehension
+    from fewturn.dialogues.rows import is_comprehension, iter_dialogues
+    from fewturn.dialogues.shots import select_domain
+
+    dataset = open_data(data, config, split, "any", domain)
+    if domain:
+        dataset = select_domain(dataset, domain)
+    names = dataset["dialogue_id" if is_comprehension(dataset) else "id"][:]
+    available = dict.fromkeys(names)
+    for name in ids or ():
+        if name not in available:
+            raise FewturnError(f"{data} has no dialogue {name!r}. Its ids look like {names[0]!r}.")
+    wanted = set(ids or list(available)[:limit])
+    chosen = from_comprehension(dataset.select([row for row, name in enumerate(names) if name in wanted]))
+    schema = about(dataset).schema
+    typer.echo("\n\n".join(views.dialogue_text(dialogue, schema) for dialogue in iter_dialogues(chosen)))
+    if not ids and len(available) > limit:
+        log.info("Showed %s of %s dialogues. -n shows more.", limit, f"{len(available):,}")
+
+
+def _sheet_domain(domain: str | None, schema: "Schema") -> str | None:
+    """The domain of a sheet whose columns give none: the one asked for, or the schema's only one."""
+    return domain or (schema.domains[0] if len(schema.domains) == 1 else None)

@@ -20,9 +20,13 @@ def parse_dialogue(record: Any, place: str, default_id: str) -> Dialogue:
     place = f"{place}, dialogue {name!r}"
     turns = parse_turns(fields.get("turns") or fields.get("messages"), place)
     domains = texts_of(fields.get("domains", fields.get("domain")), f"{place}: a domain")
-    method = text_of(fields.get("method", ""), f"{place}: the method")
+    return Dialogue(name, domains or domains_in(turns), turns, *parse_provenance(fields, place))
+
+
+def parse_provenance(fields: Mapping[str, Any], place: str) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
+    """A synthetic row's method, sources and source digests."""
     sources, digests = (texts_of(fields.get(key), f'{place}: "{key}"') for key in ("sources", "source_digests"))
-    return Dialogue(name, domains or domains_in(turns), turns, method, sources, digests)
+    return text_of(fields.get("method", ""), f"{place}: the method"), sources, digests
 
 
 def parse_turns(items: Any, place: str) -> list[Turn]:
@@ -119,8 +123,12 @@ def to_record(dialogue: Dialogue) -> dict[str, Any]:
     for written, turn in zip(turns, dialogue.turns, strict=True):
         if turn.state is not None:
             written["state"] = {slot: _one_or_list(values) for slot, values in turn.state.items()}
+    return {"id": dialogue.id, "domains": dialogue.domains, "turns": turns} | provenance_of(dialogue)
+
+
+def provenance_of(dialogue: Dialogue) -> dict[str, Any]:
     made = {"method": dialogue.method, "sources": dialogue.sources, "source_digests": dialogue.source_digests}
-    return {"id": dialogue.id, "domains": dialogue.domains, "turns": turns} | {k: v for k, v in made.items() if v}
+    return {key: value for key, value in made.items() if value}
 
 
 def _one_or_list(values: Values) -> str | Values:

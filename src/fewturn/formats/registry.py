@@ -3,9 +3,8 @@
 from functools import cache
 
 from fewturn import plugins
-from fewturn.formats import native
+from fewturn.formats import delimited, native, squad, workbook
 from fewturn.formats.contract import GROUP, Format
-from fewturn.formats.squad import SQuAD
 
 
 @cache
@@ -13,8 +12,11 @@ def formats() -> dict[str, Format]:
     """In the order in which they are tried on a file: plug-ins first, as the built-in ones take any JSON or text."""
     added = {name: plugins.load(GROUP, name, "format")() for name in plugins.names(GROUP)}
     return added | {
-        "squad": SQuAD(),
+        "squad": squad.SQuAD(),
         "jsonl": native.JSONLines(),
         "json": native.JSONArray(),
         "parquet": native.Parquet(),
+        "xlsx": workbook.Workbook(),
+        "csv": delimited.CSV(),
+        "tsv": delimited.TSV(),
     }

@@ -1,0 +1,98 @@
+"""Dialogues and reports as text for the terminal."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from fewturn.terminal import printable
+
+if TYPE_CHECKING:
+    from fewturn.checking import Problem, Report
+    from fewturn.dialogues.model import Dialogue
+    from fewturn.dialogues.schema import Schema
+
+_LISTED = 20
+"""Problems of one kind."""
+
+
+def counted(number: int, plural: str) -> str:
+    return f"{number:,} {plural.removesuffix('s') if number == 1 else plural}"
+
+
+def dialogue_text(dialogue: "Dialogue", schema: "Schema") -> str:
+    """Mentions of values are in colour on a terminal, and in [brackets] elsewhere."""
+    from fewturn.dialogues.align import SPEAKERS, align
+    from fewturn.dialogues.normalize import is_implicit
+
+    facts = align(dialogue, schema)
+    marks = defaultdict(set)
+    for span in (span for fact in facts for span in fact.spans):
+        marks[span.turn, span.speaker].add((span.start, span.end))
+    unsaid = {(fact.turn, fact.slot) for fact in facts if not fact.spans and not is_implicit(fact.values[0])}
+    made = f"; made by {dialogue.method}" if dialogue.method else ""
+    lines = [_one_line(f"{dialogue.id} ({', '.join(dialogue.domains) or 'no domain'}{made})")]
+    for number, (turn, changed) in enumerate(zip(dialogue.turns, dialogue.changes(), strict=True)):
+        for speaker, text in zip(SPEAKERS, (turn.system, turn.user), strict=True):
+            if text:
+                lines.append(f"  {speaker.title() + ':':8}{_highlighted(text, marks[number, speaker])}")
+        for slot, values in changed.items() if turn.state is not None else ():
+            change = f"= {' | '.join(values)}" if values else "withdrawn"
+            lines.append(_one_line(f"{'':12}{slot} {change}{' (never said)' if (number, slot) in unsaid else ''}"))
+    return "\n".join(lines)
+
+
+def _highlighted(text: str, marks: Iterable[tuple[int, int]]) -> str:
+    parts, done = [], 0
+    for start, end in sorted(marks):
+        value = _one_line(text[start:end])
+        marked = typer.style(value, "green", bold=True) if sys.stdout.isatty() else f"[{value}]"
+        parts += [_one_line(text[done:start]), marked]
+        done = end
+    return "".join(parts) + _one_line(text[done:])
+
+
+def _one_line(text: str) -> str:
+    """A line break in an utterance must not pass for the next speaker."""
+    return printable(text).replace("\n", "\\n")
+
+
+def report_text(report: "Report", everything: bool) -> str:
+    counts = (counted(number, what) for what, number in report.counts.items() if number or what == "dialogues")
+    lines = [f"{report.name}: {', '.join(counts)}"]
+    if report.domains:
+        lines.append("Domains: " + ", ".join(f"{domain} ({number:,})" for domain, number in report.domains.items()))
+    if report.slots:
+        width = max(map(len, report.slots))
+        lines += ["", f"{'Slot':{width}}  Dialogues  Coverage  Distinct values  Never said"]
+        for slot, row in report.slots.items():
+            share = row.dialogues / report.counts["dialogues"]
+            lines.append(f"{slot:{width}}  {row.dialogues:9,}  {share:8.0%}  {row.values:15,}  {row.never_said:10,}")
+    lines += _problem_lines(report.problems, None if everything else _LISTED)
+    return "\n".join(map(_one_line, lines))
+
+
+def _problem_lines(problems: list["Problem"], limit: int | None) -> Iterator[str]:
+    kinds: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for problem in problems:
+        kinds[problem.level, problem.kind].append(problem.message)
+    if not kinds:
+        yield from ("", "No problems.")
+    for (level, kind), messages in sorted(kinds.items()):
+        yield from ("", f"{kind.capitalize()}: {counted(len(messages), f'{level}s')}")
+        yield from (f"  {message}" for message in messages[:limit])
+        if limit and len(messages) > limit:
+            yield f"  ... and {len(messages) - limit:,} more; --all lists them."
+
+
+def report_dict(report: "Report") -> dict[str, Any]:
+    return {
+        "name": report.name,
+        **{what.replace(" ", "_"): number for what, number in report.counts.items()},
+        "domains": report.domains,
+        "slots": {slot: asdict(coverage) for slot, coverage in report.slots.items()},
+        "problems": [problem._asdict() for problem in report.problems],
+    }
