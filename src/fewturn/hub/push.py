@@ -64,8 +64,8 @@ def push_folder(
         tag = f"v{manifest.version}" if tag is None else tag
         if manifest.license == UNSTATED and not private and not allow_unlicensed:
             raise FewturnError(
-                f"The authors of the data in {manifest.name} stated no licence, so it may not be yours to share. Push it "
-                "privately, or if you have their permission add --allow-unlicensed (`allow_unlicensed=True`)."
+                f"The authors of the data in {manifest.name} stated no licence, so it may not be yours to share. "
+                "Push it privately, or if you have their permission add --allow-unlicensed (`allow_unlicensed=True`)."
             )
     if tag is not None and not _TAG.fullmatch(tag):
         raise FewturnError(f"{tag!r} cannot be a tag. Use letters, digits, dots and hyphens, as in v1.0.0.")

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-import httpx2
 from huggingface_hub import HfApi, errors
+from huggingface_hub.utils import httpx
 
 from fewturn.errors import FewturnError
 from fewturn.outputs import SIDE_FILE
@@ -55,7 +55,7 @@ def hub_errors(repo_id: str) -> Iterator[None]:
         raise
     except errors.HFValidationError:
         raise FewturnError(f"{repo_id!r} is no Hub id. Write owner/name, in letters, digits, -, _ and dots.") from None
-    except (errors.HfHubHTTPError, httpx2.HTTPError, ConnectionError, RuntimeError, ValueError) as error:
+    except (errors.HfHubHTTPError, httpx.HTTPError, ConnectionError, RuntimeError, ValueError) as error:
         # A failed upload of one large file arrives wrapped in a RuntimeError.
         cause = error.__cause__ if isinstance(error, RuntimeError) and error.__cause__ else error
         raise FewturnError(_explained(cause, repo_id)) from error
@@ -69,6 +69,6 @@ def _explained(error: BaseException, repo_id: str) -> str:
                 f"The Hub denied access to {repo_id}. Check the owner's name, and {_LOG_IN}; a push needs write access."
             )
         return f"The Hub answered {status} for {repo_id} ({error.server_message or 'no reason given'}). Try again."
-    if isinstance(error, httpx2.HTTPError | ConnectionError):
+    if isinstance(error, httpx.HTTPError | ConnectionError):
         return f"The Hub could not be reached for {repo_id}. Check the connection and HF_HUB_OFFLINE, and try again."
     return f"The transfer of {repo_id} failed: {' '.join(str(error).split())}"

@@ -1,0 +1,132 @@
+"""Gathering what goes into a data set folder: a loading script's configurations, or a user's rows."""
+
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from datasets import Dataset, DatasetDict
+
+from fewturn.dialogues.about import about, with_about
+from fewturn.dialogues.rows import (
+    COMPREHENSION_FEATURES,
+    is_comprehension,
+    iter_dialogues,
+    iter_rows,
+    rows_to_dataset,
+    to_dataset,
+)
+from fewturn.errors import FewturnError
+from fewturn.formats.folder import is_built, read_manifest
+from fewturn.formats.questions import parse_question
+from fewturn.formats.read import repeated_ids
+from fewturn.loading.builtin import data_folder, run_script
+from fewturn.loading.load import load_dataset, resolve_data
+from fewturn.loading.script import Script, load_script
+
+log = logging.getLogger(__name__)
+
+Part = str | Path | Dataset
+Data = Part | DatasetDict | Mapping[str, Part]
+"""Anything that `load_dataset` opens, rows, or either of those for each split."""
+
+DEFAULT_CONFIG = "default"
+_USUAL_SPLITS = ("train", "validation", "test", "seed")
+
+
+@dataclass(frozen=True)
+class Corpus:
+    configs: dict[str, dict[str, Dataset]]
+    """The splits of each configuration. The first configuration is the default."""
+    script: Script | None = None
+    inputs: tuple[str | Path, ...] = ()
+    """The files and folders that were read."""
+
+
+def gather(source: Data, configs: Sequence[str], data_dir: str | Path | None) -> Corpus:
+    """Load `source`, or just `configs` of it."""
+    if not isinstance(source, str | Path):
+        if configs:
+            raise FewturnError("Rows in hand have no configurations. Leave out --config, or `config=`.")
+        parts = source if isinstance(source, Mapping) else {_split_name(source): source}
+        inputs = tuple(part for part in parts.values() if isinstance(part, str | Path))
+        return Corpus(
+            {DEFAULT_CONFIG: _checked({name: _one_split(part) for name, part in parts.items()})}, None, inputs
+        )
+    target = resolve_data(source)
+    if target.kind == "builtin":
+        script = load_script(target.name)
+        chosen = dict.fromkeys(map(script.choose, configs)) or _at_hand(script, data_dir)
+        return Corpus({config: _checked(run_script(script, config, data_dir)) for config in chosen}, script)
+    if not configs and is_built(target.name):
+        configs = list(read_manifest(target.name).configs)
+    loaded = {config: load_dataset(source, config, data_dir=data_dir) for config in configs or [None]}
+    found = {
+        config or DEFAULT_CONFIG: _checked(data if isinstance(data, DatasetDict) else {_split_name(data): data})
+        for config, data in loaded.items()
+    }
+    return Corpus(found, None, (target.name,))
+
+
+def _at_hand(script: Script, data_dir: str | Path | None) -> list[str]:
+    """Every configuration; but where a folder replaces the download, only those whose files it holds."""
+    folder = data_folder(script.name, data_dir)
+    found = [script.default]
+    for config in (config for config in script.configs if config != script.default):
+        try:
+            if folder is not None and script.pinned(config):
+                script.locate(config, folder)
+            found.append(config)
+        except FewturnError:
+            log.warning("Leaving out %s %s: %s does not hold its files.", script.name, config, folder)
+    return found
+
+
+def _split_name(dataset: Dataset) -> str:
+    """The split that the rows came from, so that test rows are not published as training data."""
+    if not isinstance(dataset, Dataset):
+        raise FewturnError(f"Cannot build a data set from a {type(dataset).__name__}. Pass a Dataset, or a file name.")
+    origin = about(dataset).name.rpartition("/")[2]
+    return origin if origin in _USUAL_SPLITS else "train"
+
+
+def _one_split(part: Part) -> Dataset:
+    data = load_dataset(part) if isinstance(part, str | Path) else part
+    if not isinstance(data, DatasetDict):
+        return data
+    if len(data) > 1:
+        raise FewturnError(f"{part} has the splits {', '.join(data)}. Save one with `fewturn convert --split` first.")
+    return next(iter(data.values()))
+
+
+def _checked(splits: Mapping[str, Dataset]) -> dict[str, Dataset]:
+    """The splits that have rows, in the layout that both fewturn and stock `datasets` read back."""
+    checked = {}
+    for name, dataset in splits.items():
+        if not re.fullmatch(r"(?!all$)[a-z0-9_]+", str(name)):
+            raise FewturnError(f"{name!r} cannot name a split. Use lower-case letters, digits and _, and not 'all'.")
+        if len(dataset):
+            checked[str(name)] = _own_columns(dataset, str(name))
+        else:
+            log.warning("Leaving out the split %s, which has no rows.", name)
+    if not checked:
+        raise FewturnError("There are no rows to build a data set from.")
+    if len(set(map(is_comprehension, checked.values()))) > 1:
+        raise FewturnError("Some splits hold dialogues and some comprehension rows. Build a data set of each kind.")
+    return checked
+
+
+def _own_columns(dataset: Dataset, split: str) -> Dataset:
+    if is_comprehension(dataset):
+        rows = (
+            parse_question(row, f"{split}, row {n}", f"question-{n}") for n, row in enumerate(iter_rows(dataset), 1)
+        )
+        kept = rows_to_dataset(rows, COMPREHENSION_FEATURES)
+    else:
+        kept = to_dataset(iter_dialogues(dataset))
+    if others := [name for name in dataset.column_names if name not in kept.column_names]:
+        log.warning("Leaving out columns of %s that are not fewturn's: %s.", split, ", ".join(others))
+    for problem in repeated_ids(kept, [f"{split}, row {number}" for number in range(1, len(kept) + 1)]):
+        raise FewturnError(problem)
+    return with_about(kept, about(dataset))
