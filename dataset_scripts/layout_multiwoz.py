@@ -20,6 +20,8 @@ from .woz_labels import woz_slot, woz_values
 DATA = "data.json"
 LISTS = {"validation": ("valListFile.txt", "valListFile.json"), "test": ("testListFile.txt", "testListFile.json")}
 _NOT_DOMAINS = ("message", "topic")
+_NOT_SLOTS = ("booked", "ticket")
+"""What came of a booking."""
 
 
 class MultiWOZLayout(CorpusFormat):
@@ -77,7 +79,8 @@ def _labels(metadata: Any, place: str) -> Iterator[tuple[str, Values]]:
     for domain, parts in metadata.items():
         for part, prefix in (("semi", ""), ("book", "book")):
             for name, label in parts.get(part, {}).items():
-                if label in ("", "not mentioned") or name == "booked":
+                if label in ("", "not mentioned") or name in _NOT_SLOTS:
                     continue
-                if values := woz_values("|".join(texts_of(label, f"{place}: the value of {domain}-{name}"))):
+                text = label if type(label) is str else "|".join(texts_of(label, f"{place}: {domain}-{name}"))
+                if values := woz_values(text):
                     yield woz_slot(domain, prefix + name), values

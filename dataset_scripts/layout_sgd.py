@@ -86,9 +86,10 @@ def _schema_of(corpus: Archive, name: str) -> str | None:
     return next((n for n in nearest if n in corpus.names and starts_with(corpus, n, b"[", "service_name")), None)
 
 
-def _dataset(dialogues: list[Dialogue], facts: About, corpus: Archive, schemas: Sequence[str | None]) -> Dataset:
+def _dataset(dialogues: list[Dialogue], facts: About | None, corpus: Archive, schemas: Sequence[str | None]) -> Dataset:
     """An export's own facts hold its whole declared schema, so the schema file counts only without them."""
-    if facts == About():
+    if facts is None:
+        facts = About()
         used = {slot for dialogue in dialogues for turn in dialogue.turns for slot in turn.state or ()}
         for name in filter(None, dict.fromkeys(schemas)):
             facts = replace(facts, schema=facts.schema | _schema(corpus, name, used))

@@ -100,10 +100,10 @@ def slot_of(entry: Mapping[str, Any]) -> Slot:
     )
 
 
-def facts_in(records: Iterable[tuple[str, Any]]) -> About:
-    """The schema, licence and credit that an export left in its records."""
+def facts_in(records: Iterable[tuple[str, Any]]) -> About | None:
+    """The schema, licence and credit that an export left in its records, if it left any."""
     found = [About.from_dict(r["fewturn"], place) for place, r in records if isinstance(r, dict) and r.get("fewturn")]
-    return reduce(About.__or__, found) if found else About()
+    return reduce(About.__or__, found) if found else None
 
 
 def export(dataset: Dataset, write: Callable[[Dialogue], Record]) -> list[Record]:

@@ -66,17 +66,25 @@ class MultiWOZ(Script):
         return [pin for pin in pins("budzianowski/multiwoz", f"data/MultiWOZ_{config}") if "schema" not in pin.path]
 
     def locate(self, config: str, folder: Path) -> Mapping[str, Path]:
-        """A zip, else an unpacked copy, else TRADE files. Only a path that names the version counts."""
+        """A zip, else an unpacked copy, else TRADE files.
+
+        The path must name the version; only 2.2 has a layout of its own.
+        """
         own = folder.resolve().name
-        files = {n: path for n, path in Files.under(folder).paths.items() if _version(f"{own}/{n}") == config}
+        everything = Files.under(folder)
+        versions = {name: _version(f"{own}/{name}") for name in everything.names}
+        versions |= {name: versions[name] or "2.2" for name in dialogue_files(everything)}
+        files = {name: path for name, path in everything.paths.items() if versions[name] == config}
         official = self.pinned(config)[0]
         zips = [name for name in files if name.lower().endswith(".zip")]
         if official.local in zips:
             zips = [official.local]
-        if len(zips) > 1:
-            raise FewturnError(f"{folder} holds several zips of MultiWOZ {config}: {', '.join(zips)}. Keep one.")
         unpacked = dialogue_files(Files(files, own)) if config == "2.2" else _unpacked(files)
         names = zips or unpacked or list(filter(_TRADE_FILE.search, files))
+        # A copy has one zip, one data.json, or one TRADE file a split.
+        copies = zips or [name for name in unpacked if files[name].name == DATA]
+        if len(copies) > 1 or (not unpacked and len(set(map(split_of, names))) < len(names)):
+            raise FewturnError(f"{folder} holds several copies of MultiWOZ {config}: {', '.join(names)}. Keep one.")
         if not names:
             raise self.missing(config, official, folder)
         return {name: files[name] for name in names}

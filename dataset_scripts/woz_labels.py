@@ -1,5 +1,7 @@
 """How MultiWOZ and the layouts made from it spell slots and values."""
 
+from functools import lru_cache
+
 from fewturn.dialogues.model import DONTCARE, Values
 
 _DOMAINS = {"attraction", "bus", "hospital", "hotel", "police", "restaurant", "taxi", "train"}
@@ -8,6 +10,7 @@ _ABSENT = {"", "none", "not mentioned"}
 _DONTCARE = {"dontcare", "dont care", "don't care", "do n't care"}
 
 
+@lru_cache(maxsize=1024)
 def woz_slot(domain: str, name: str) -> str:
     """The slot under its 2.2 name: `book people` becomes `bookpeople`, and `leaveAt` becomes `leaveat`."""
     joined = name.replace(" ", "").lower()
@@ -20,6 +23,7 @@ def spaced_slot(slot: str) -> str:
     return f"{domain}-{name.replace('book', 'book ')}" if domain in _DOMAINS and name in _NAMES else slot
 
 
+@lru_cache(maxsize=16384)
 def woz_values(label: str) -> Values:
     """The accepted spellings in a label such as `a|b`. An absent slot has none."""
     parts = (part.strip() for part in label.split("|"))

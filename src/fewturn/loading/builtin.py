@@ -13,6 +13,7 @@ from fewturn.dialogues.about import about, with_about
 from fewturn.errors import FewturnError
 from fewturn.loading.cache import cached, code_digest
 from fewturn.loading.download import blob_sha1, download
+from fewturn.loading.folders import in_bulk
 from fewturn.loading.script import Script, Sources, load_script
 
 UNOFFICIAL = "-unofficial"
@@ -62,6 +63,7 @@ class _Plan:
     def load(self) -> DatasetDict:
         return cached(f"{self.script.name}/{self.config}", self.key(), self._generate)
 
+    @in_bulk()
     def _generate(self) -> dict[str, Dataset]:
         script = self.script
         files = download(script.pinned(self.config), script.name) if self.files is None else self.files

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from uuid import uuid4
 
@@ -15,6 +16,8 @@ from filelock import FileLock
 from fewturn.dialogues.about import About, about, with_about
 from fewturn.outputs import replace_file
 
+_ROW_MAKERS = ("dialogues", "formats", "loading", "augmentation")
+
 
 def cache_folder() -> Path:
     shared = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
@@ -22,18 +25,26 @@ def cache_folder() -> Path:
 
 
 def code_digest(owners: Iterable[type]) -> str:
-    """A digest of the code and data files of fewturn, and of the packages that define `owners`."""
-    roots = {Path(__file__).parents[1]}
+    """A digest of the code and data files that make rows: fewturn's, and those of the packages that define `owners`."""
+    roots = {Path(__file__).parents[1] / package for package in _ROW_MAKERS}
     for owner in owners:
         module = sys.modules[owner.__module__]
         if file := getattr(module, "__file__", None):
             roots.add(Path(file).parent if module.__package__ else Path(file))
+    paths = [path for root in sorted(roots) for path in (sorted(root.rglob("*")) if root.is_dir() else [root])]
     digest = hashlib.sha256()
-    for root in sorted(roots):
-        for path in sorted(root.rglob("*")) if root.is_dir() else [root]:
-            if path.is_file() and "__pycache__" not in path.parts:
-                digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
+    for path in paths:
+        if path.is_file() and "__pycache__" not in path.parts:
+            digest.update(path.name.encode() + _first_digest(path) + _digest(path))
     return digest.hexdigest()
+
+
+def _digest(path: Path) -> bytes:
+    return hashlib.sha256(path.read_bytes()).digest()
+
+
+_first_digest = cache(_digest)
+"""A process goes on running the code that it imported, so after an edit its rows must not pass for a new one's."""
 
 
 def cached(entry: str, key: str, generate: Callable[[], Mapping[str, Dataset]]) -> DatasetDict:

@@ -91,8 +91,8 @@ def _save(pin: Pinned, chunks: Iterator[bytes], path: Path, advance: Callable[[i
 
 
 def _by_hand(pins: Sequence[Pinned], name: str) -> str:
-    first = pins[0]
-    others = f", and the other {len(pins) - 1} files of that folder tree likewise" if len(pins) > 1 else ""
+    first, last = pins[0], pins[-1]
+    others = f", and likewise all {len(pins)} files up to DIR/{name}/{last.local}" if len(pins) > 1 else ""
     return (
         f"Try again, or save {first.url} as DIR/{name}/{first.local}{others}; "
         f"then set FEWTURN_DATA_DIR=DIR, or pass data_dir='DIR/{name}'."

@@ -1,22 +1,26 @@
 """A plain folder of data: a corpus in a format's own layout, or files named after their splits."""
 
+import gc
+import logging
 import re
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from datasets import Dataset, DatasetDict, concatenate_datasets
+from datasets import Dataset, DatasetDict, concatenate_datasets, load_from_disk
 
 from fewturn.dialogues.about import About, about, with_about
-from fewturn.errors import FewturnError
+from fewturn.errors import FewturnError, unknown
 from fewturn.formats import documents
 from fewturn.formats.contract import Format, Source
 from fewturn.formats.read import read_file
 from fewturn.formats.registry import formats
 from fewturn.formats.schema_file import read_schema
+from fewturn.outputs import SIDE_FILE
 
 _SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -26,6 +30,21 @@ _SPLITS = {
 }
 _DATA_FILE = re.compile(r"\.(jsonl?|ndjson|parquet|[ct]sv|xlsx|zip)(\.gz)?$", re.IGNORECASE)
 _SCHEMA_FILES = ("schema.yaml", "schema.yml", "schema.json")
+_NO_DATA = (*_SCHEMA_FILES, SIDE_FILE, "adapter_config.json", "dataset_info.json", "dataset_infos.json")
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def in_bulk() -> Iterator[None]:
+    """Pause the cycle collector. A corpus is millions of objects with no cycle, and scanning them doubles the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class Files(documents.Archive):
@@ -36,8 +55,8 @@ class Files(documents.Archive):
 
     @classmethod
     def under(cls, folder: Path) -> "Files":
-        """What a folder holds, three levels deep, less hidden files and the lock files of office programs."""
-        found = sorted(path for pattern in ("*", "*/*", "*/*/*") for path in folder.glob(pattern))
+        """What a folder holds, four levels deep, less hidden files and the lock files of office programs."""
+        found = sorted(path for pattern in ("*", "*/*", "*/*/*", "*/*/*/*") for path in folder.glob(pattern))
         named = {path.relative_to(folder).as_posix(): path for path in found if path.is_file()}
         return cls({name: path for name, path in named.items() if not re.search(r"(^|/)[.~]", name)}, str(folder))
 
@@ -67,6 +86,7 @@ class CorpusFormat(Format):
     def recognises(self, source: Source) -> bool:
         return self.recognises_corpus(source.archive) if source.archive else self.recognises_one(source)
 
+    @in_bulk()
     def read(self, source: Source) -> Dataset | DatasetDict:
         return self.read_corpus(source.archive) if source.archive else self.read_one(source)
 
@@ -78,8 +98,9 @@ def split_named(name: str) -> str | None:
 
 def split_of(path: str) -> str | None:
     """The split that a word of a relative path names. `test` wins, so that test data is never learned from."""
-    found = [split for word in re.findall(r"[a-z]+", path.lower()) if (split := split_named(word))]
-    return "test" if "test" in found else next(reversed(found), None)
+    words = (word for part in reversed(path.lower().split("/")) for word in re.findall(r"[a-z]+", part))
+    found = list(filter(None, map(split_named, words)))
+    return "test" if "test" in found else next(iter(found), None)
 
 
 def by_split(groups: Mapping[str | None, Dataset], place: str) -> Dataset | DatasetDict:
@@ -89,32 +110,44 @@ def by_split(groups: Mapping[str | None, Dataset], place: str) -> Dataset | Data
     for rows in groups.values():
         for name, count in Counter(rows["id"][:]).most_common(1):
             if count > 1:
-                raise FewturnError(f"{place}: duplicate id {name!r}. Give each its own id, or load one file.")
+                raise FewturnError(
+                    f"{place}: duplicate id {name!r}. Give each its own id, or load one file or subfolder."
+                )
     order = [split for split in dict.fromkeys([*_SPLITS.values(), *groups]) if split in groups]
     return groups[None] if None in groups else DatasetDict({split: groups[split] for split in order})
 
 
-def read_plain_folder(folder: Path, domain: str | None = None) -> Dataset | DatasetDict:
-    files = Files.under(folder)
-    layouts = (layout for layout in formats().values() if isinstance(layout, CorpusFormat))
-    layout = next((layout for layout in layouts if layout.recognises_corpus(files)), None)
-    data = layout.read_corpus(files) if layout else _read_files(files, domain)
-    name = folder.resolve().name
+@in_bulk()
+def read_plain_folder(folder: Path, name: str, config: str | None, domain: str | None) -> Dataset | DatasetDict:
+    """The rows of a folder that fewturn did not build, called `name`. A `config` is a subfolder."""
+    if config is not None:
+        subfolders = [path.name for path in folder.iterdir() if path.is_dir() and not path.name.startswith(".")]
+        if config not in subfolders:
+            raise unknown(f"{name} configuration", config, subfolders)
+        folder, name = folder / config, f"{name}/{config}"
+    data = _read(Files.under(folder), folder, domain)
     if not isinstance(data, DatasetDict):
         return with_about(data, replace(about(data), name=name))
     return DatasetDict({k: with_about(rows, replace(about(rows), name=f"{name}/{k}")) for k, rows in data.items()})
 
 
+def _read(files: Files, folder: Path, domain: str | None) -> Dataset | DatasetDict:
+    if "dataset_dict.json" in files.paths or {"dataset_info.json", "state.json"} <= files.paths.keys():
+        return load_from_disk(folder, keep_in_memory=True)
+    for layout in formats().values():
+        if isinstance(layout, CorpusFormat) and layout.recognises_corpus(files):
+            return layout.read_corpus(files)
+    return _read_files(files, domain)
+
+
 def _read_files(files: Files, domain: str | None) -> Dataset | DatasetDict:
-    names = [name for name in files.names if _DATA_FILE.search(name) and PurePosixPath(name).name not in _SCHEMA_FILES]
+    names = [name for name, path in files.paths.items() if _DATA_FILE.search(name) and path.name not in _NO_DATA]
     if not names:
         raise FewturnError(f"{files.place} holds no data file. Put train.jsonl or test.jsonl in it, or name a file.")
     strays = [name for name in names if not split_of(name)]
     if 0 < len(strays) < len(names):
-        raise FewturnError(
-            f"{files.paths[strays[0]]} belongs to no split, unlike other files there. "
-            "Put train, validation, test or seed in its name, move it, or load one file."
-        )
+        log.warning("Left out of %s, as their names give no split: %s", files.place, ", ".join(strays))
+        names = [name for name in names if name not in strays]
     groups: dict[str | None, list[Dataset]] = {}
     for name in names:
         data = read_file(files.paths[name], domain=domain)

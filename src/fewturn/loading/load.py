@@ -14,7 +14,7 @@ from fewturn.formats.folder import is_built, read_folder, side_file
 from fewturn.formats.read import read_file
 from fewturn.formats.schema_file import read_schema
 from fewturn.loading.builtin import run_script
-from fewturn.loading.folders import read_plain_folder, split_named
+from fewturn.loading.folders import read_plain_folder, split_named, split_of
 from fewturn.loading.names import Target, resolve
 from fewturn.loading.script import load_script, script_names
 
@@ -36,9 +36,10 @@ def load_dataset(
     nothing. `schema` is laid over the one that the data declares.
     """
     declared = read_schema(schema)
-    data = _open(resolve_data(source), config, domain, data_dir, revision)
+    data = _open(resolve_data(source), config, split, domain, data_dir, revision)
     if not isinstance(data, DatasetDict):
-        if split is not None:
+        # As in `datasets`, rows with no split answer to "train".
+        if split is not None and (split_named(split) or split) not in ("train", split_of(Path(source).name)):
             raise FewturnError(f"{source} has no splits, so it has no split {split!r}. Leave the split out.")
         return _declaring(data, declared)
     if split is None:
@@ -54,7 +55,12 @@ def resolve_data(source: str | Path) -> Target:
 
 
 def _open(
-    target: Target, config: str | None, domain: str | None, data_dir: str | Path | None, revision: str | None
+    target: Target,
+    config: str | None,
+    split: str | None,
+    domain: str | None,
+    data_dir: str | Path | None,
+    revision: str | None,
 ) -> Dataset | DatasetDict:
     if data_dir is not None and target.kind != "builtin":
         raise FewturnError(f"{target.name} is no built-in data set, so data_dir has no download to replace. Remove it.")
@@ -70,10 +76,12 @@ def _open(
     if side_file(path).get("kind") == "adapter":
         raise FewturnError(f"{target.name} is an adapter, not data. Pass it with --adapter.")
     if is_built(path):
-        return read_folder(path, config)
+        return read_folder(path, config, split=split and (split_named(split) or split))
+    if path.is_dir():
+        return read_plain_folder(path, target.name if target.kind == "hub" else path.resolve().name, config, domain)
     if config is not None:
         raise FewturnError(f"{target.name} has no configurations, so it has no {config!r}. Leave that out.")
-    return read_plain_folder(path, domain) if path.is_dir() else read_file(path, domain=domain)
+    return read_file(path, domain=domain)
 
 
 def _declaring(dataset: Dataset, schema: Schema) -> Dataset:
