@@ -13,13 +13,14 @@ from datasets import Dataset, DatasetDict
 from fewturn.dialogues.about import about
 from fewturn.dialogues.align import Fact, align
 from fewturn.dialogues.comprehension import from_comprehension
-from fewturn.dialogues.model import DONTCARE, Dialogue
+from fewturn.dialogues.model import DONTCARE, Dialogue, domain_of, domains_in
 from fewturn.dialogues.normalize import is_day, is_implicit, is_number, is_time, normalize
 from fewturn.dialogues.rows import is_comprehension, iter_dialogues
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.dialogues.shots import select_domain
 from fewturn.formats.contract import Source
 from fewturn.formats.read import places_of, read_source, repeated_ids
+from fewturn.formats.schema_file import sheet_domain
 from fewturn.loading.load import load_dataset
 from fewturn.terminal import progress
 
@@ -61,12 +62,12 @@ def check(
     split: str | None = None,
     *,
     domain: str | None = None,
-    sheet_domain: str | None = None,
     schema: Schema | None = None,
 ) -> list[Report]:
     """A report on each split. A file is read past its bad records, so that one run lists them all."""
-    source = Source(data, sheet_domain, keep_going=True) if Path(data).is_file() and not (config or split) else None
-    loaded = read_source(source) if source else load_dataset(data, config, split=split, domain=sheet_domain)
+    named = sheet_domain(domain, schema or Schema())
+    source = Source(data, named, keep_going=True) if Path(data).is_file() and not (config or split) else None
+    loaded = read_source(source) if source else load_dataset(data, config, split=split, domain=named)
     reports = []
     for dataset in loaded.values() if isinstance(loaded, DatasetDict) else [loaded]:
         name = about(dataset).name or data
@@ -130,6 +131,9 @@ def _survey(dataset: Dataset, places: dict[str, str], given: Schema | None, repo
     for slot in sorted({*coverage, *schema.restricted(report.domains)}):
         report.slots[slot] = coverage[slot]
         coverage[slot].values = len(values[slot])
+    labelled = {domain_of(slot).casefold() for slot in (*schema, *(s for turn in turns for s in turn.state or ()))}
+    for dialogue, (place, _) in zip(dialogues, report.lineages, strict=True):
+        report.problems += _strange_domains(dialogue, place, labelled)
     report.problems += _strange_slots(first_uses, coverage, given or schema, strict=bool(given))
 
 
@@ -156,6 +160,13 @@ def _doubts(fact: Fact, slot: Slot, place: str) -> Iterator[Problem]:
         yield Problem("warning", "value outside the schema", f"{said}, which is not among its values.{hint}")
     if slot.type in _TYPES and not any(map(_TYPES[slot.type], fact.values)):
         yield Problem("warning", "value outside the schema", f"{said}, which is not a {slot.type}.")
+
+
+def _strange_domains(dialogue: Dialogue, place: str, labelled: set[str]) -> Iterator[Problem]:
+    """A slip in `domains` would silently leave the dialogue out of its domain."""
+    for domain in dialogue.domains:
+        if domain.casefold() not in labelled and (hint := _nearest(domain, domains_in(dialogue.turns))):
+            yield Problem("warning", "unknown domain", f"{place}: no slot belongs to the domain {domain!r}.{hint}")
 
 
 def _strange_slots(uses: dict[str, str], seen: dict[str, Coverage], schema: Schema, strict: bool) -> Iterator[Problem]:

@@ -107,11 +107,12 @@ def test_check_names_the_nearest_slot_of_the_schema(cli):
 
 
 def test_check_warns_of_slips(cli):
-    slips = dialogue("d4", ("", "Friday, please!", {"clinic-dayy": "friday"}))
+    slips = replace(dialogue("d4", ("", "Friday, please!", {"clinic-dayy": "friday"})), domains=("clinc",))
     save("b.csv", *DIALOGUES[:2], slips, dialogue("d5", ("", "Soon", {"clinic-day": "soon"}), ("", "Bye", None)))
     found = {kind: message for _, kind, message in problems(cli("check", "b.csv", "--json"))}
     assert "line 5, dialogue 'd4' has the same words as b.csv, line 4" in found["repeated text"]
     assert "The nearest is 'clinic-day'" in found["similar slots"]
+    assert "'clinc'. The nearest is 'clinic'" in found["unknown domain"]
     assert "no state at turn 2" in found["unlabelled turn"]
     assert "'soon', which is not a day" in cli("check", "b.csv", "--schema", "schema.yaml").out
 
@@ -135,6 +136,14 @@ def test_check_and_show_take_comprehension_rows(cli):
     assert "b.jsonl: 3 dialogues, 3 questions" in outcome.out
     assert "Overlap: 3 errors" in outcome.out
     assert "A cab to [Leeds]" in cli("show", "b.jsonl").out
+
+
+def test_questions_that_name_no_slot_are_checked_without_slots(cli, folder):
+    (folder / "b.jsonl").write_text(
+        '{"context": "On Monday.", "question": "When?", "answers": {"text": ["Monday"], "answer_start": [3]}}'
+    )
+    [report] = json.loads(cli("check", "b.jsonl", "--json").out)
+    assert (report["questions"], report["slots"], report["problems"]) == (1, {}, [])
 
 
 def test_show_marks_values_and_changes(cli):

@@ -39,8 +39,8 @@ def test_xml(file):
         (documents.read_json, "[" * 100_000, "limit of 100 levels"),
         (documents.read_json, "{} {}", "2 JSON documents"),
         (documents.read_yaml, "[" * 1000, "limit of 100 levels"),
-        (documents.read_yaml, ALIASES, "limit of 1,000,000 items"),
-        (documents.read_yaml, "a: &a [*a]", "limit of 1,000,000 items"),
+        (documents.read_yaml, ALIASES, "limit of 200,000 items"),
+        (documents.read_yaml, "a: &a [*a]", "limit of 200,000 items"),
         (documents.read_yaml, "a: 1\nb: 2\na: 3", "line 3: 'a' stands twice"),
         (documents.read_yaml, "a: 1\n\tb: 2", "line 2 is not valid YAML"),
         (documents.read_yaml, "a: !!python/name:len", "not valid YAML"),
@@ -50,8 +50,9 @@ def test_xml(file):
         (documents.read_xml, "<a>" * 101, "limit of 100 levels"),
         (documents.read_xml, '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "declares XML entities"),
         (documents.read_xml, "<a>\n<b></a>", "line 2"),
+        (documents.read_yaml, f"a: &a {'x' * 50_000}\nb: [{'*a, ' * 500}]", "limit of 200,000 items"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_bad_documents_are_refused(file, reader, content, message):
     with pytest.raises(FewturnError, match=f"input.*{message}"):

@@ -71,7 +71,7 @@ def test_states(read, state, expected):
         ("", "is empty"),
         ("[]", "holds no dialogues"),
         (LINES + json.dumps(FIRST), "line 3: duplicate id 'd1', first used at .*line 1"),
-        (LINES + '{"id": "d3", "turns": [\n' + LINES, "line [35]"),
+        (LINES + '{"id": "d3", "turns": [\n' + LINES, "brackets opened on line 3"),
         (LINES + "{'id': 3}", "line 3, column 2 is not valid JSON"),
         (LINES + "7", "line 3 is 7"),
         (json.dumps([FIRST, {"id": "x"}], indent=1), "line 14, dialogue 'x' has no turns"),

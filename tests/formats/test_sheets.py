@@ -58,7 +58,7 @@ def test_a_sheet_as_people_save_it(read, text):
 
 def test_bare_slot_names_take_the_given_domain_or_a_stated_default(read, caplog):
     bare = SHEET.replace("clinic-", "")
-    assert read(bare, domain="clinic") == EXPECTED
+    assert read(bare, domain="clinic") == read(SHEET.replace("clinic-", "Clinic "), domain="clinic") == EXPECTED
     with caplog.at_level(logging.INFO):
         assert read(bare)[1].turns[1].state == {"main-day": ("friday",)}
     assert "called 'main'" in caplog.text
@@ -68,6 +68,12 @@ def test_a_domain_column_names_the_domain_of_bare_slots(read):
     found = read("id,user,domain,day\na,Monday,clinic,monday\nb,Hi,,\nc,Friday,gym,friday\n")
     assert [d.domains for d in found] == [("clinic",), ("clinic",), ("gym",)]
     assert found[2].turns[0].state == {"gym-day": ("friday",)}
+
+
+def test_a_value_typed_into_a_row_exported_as_unlabelled_labels_it(read):
+    mark = '"{""labelled"": false}"'
+    [found] = read(f"id,user,a-x,fewturn\nd,One,1,{mark}\nd,Two,,{mark}\n")
+    assert [turn.state for turn in found.turns] == [{"a-x": ("1",)}, None]
 
 
 def test_a_sheet_with_no_slots_is_unlabelled(read):

@@ -3,16 +3,13 @@
 import json
 import logging
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from fewturn.cli import views
 from fewturn.cli.options import AsJson, Config, Data, Domain, OutFile, SchemaFile, Seed, Split, open_data, show
 from fewturn.errors import FewturnError
-
-if TYPE_CHECKING:
-    from fewturn.dialogues.schema import Schema
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -40,7 +37,7 @@ def convert(
     from fewturn.dialogues.comprehension import from_comprehension, to_comprehension
     from fewturn.dialogues.rows import is_comprehension
     from fewturn.dialogues.shots import sample_shots, select_domain
-    from fewturn.formats.schema_file import read_schema
+    from fewturn.formats.schema_file import read_schema, sheet_domain
     from fewturn.formats.write import write_file, writer_for
     from fewturn.outputs import check_file
 
@@ -50,7 +47,7 @@ def convert(
     writer_for(output, layout)
     check_file(output, [data, schema])
     declared = read_schema(schema)
-    dataset = open_data(data, config, split, "learn" if shots and not split else "any", _sheet_domain(domain, declared))
+    dataset = open_data(data, config, split, "learn" if shots and not split else "any", sheet_domain(domain, declared))
     dataset = with_about(dataset, replace(about(dataset), schema=about(dataset).schema | declared))
     if shots:
         dataset = sample_shots(dataset, domain, shots, seed)
@@ -79,10 +76,9 @@ def check(
     from fewturn.formats.schema_file import read_schema
 
     declared = read_schema(schema)
-    named = _sheet_domain(domain, declared)
-    reports = checking.check(data, config, split, domain=domain, sheet_domain=named, schema=declared)
+    reports = checking.check(data, config, split, domain=domain, schema=declared)
     if other is not None:
-        others = checking.check(other, None, other_split, domain=domain, sheet_domain=named, schema=declared)
+        others = checking.check(other, None, other_split, domain=domain, schema=declared)
         for later in others:
             later.problems += [problem for earlier in reports for problem in checking.overlap(earlier, later)]
         reports += others
@@ -128,8 +124,3 @@ def show_dialogues(
     typer.echo("\n\n".join(views.dialogue_text(dialogue, schema) for dialogue in iter_dialogues(chosen)))
     if not ids and len(available) > limit:
         log.info("Showed %s of %s dialogues. -n shows more.", limit, f"{len(available):,}")
-
-
-def _sheet_domain(domain: str | None, schema: "Schema") -> str | None:
-    """The domain of a sheet whose columns give none: the one asked for, or the schema's only one."""
-    return domain or (schema.domains[0] if len(schema.domains) == 1 else None)

@@ -22,8 +22,8 @@ MAX_BYTES = 1024 * MIB
 MAX_MARKUP_BYTES = 8 * MIB
 """Of YAML and XML, which people write by hand."""
 MAX_DEPTH = 100
-MAX_YAML_NODES = 1_000_000
-"""With aliases expanded."""
+MAX_YAML_NODES = 200_000
+"""With aliases expanded, and a long text counting once more for every 100 characters."""
 MAX_MEMBERS = 50_000
 MAX_EXPANSION = 250
 """How many times its size packed data may unpack to, once that is more than `FREE_EXPANSION`."""
@@ -109,11 +109,10 @@ def json_values(text: str, place: str) -> Iterator[tuple[int, Any]]:
             if _SURROGATE.search(text, start, end):
                 json.dumps(value, ensure_ascii=False).encode()
         except json.JSONDecodeError as error:
-            # A cut-off line is noticed only at the start of the next one.
-            if error.colno == 1 or error.pos == len(text):
-                raise FewturnError(f"{here}: the JSON that starts here is incomplete. Close its brackets.") from None
             at = f"{place}, line {error.lineno}, column {error.colno}"
-            raise FewturnError(f"{at} is not valid JSON: {error.msg.removesuffix(' at')}. Mend that line.") from None
+            # A cut-off line is noticed only on a later one.
+            remedy = "Mend it" if error.lineno == line else f"Mend it, or close the brackets opened on line {line}"
+            raise FewturnError(f"{at} is not valid JSON: {error.msg.removesuffix(' at')}. {remedy}.") from None
         except RecursionError:
             raise _too_deep(here) from None
         except UnicodeEncodeError:
@@ -180,7 +179,8 @@ class _TextLoader(yaml.SafeLoader):
         node = super().compose_node(parent, index)
         self.depth -= 1
         # An alias inside its own anchor has no size yet, and expands for ever.
-        self.nodes += self.sizes.get(id(node), MAX_YAML_NODES) if alias else 1
+        length = len(node.value) if isinstance(node, yaml.ScalarNode) else 0
+        self.nodes += self.sizes.get(id(node), MAX_YAML_NODES) if alias else 1 + length // 100
         if self.nodes > MAX_YAML_NODES:
             raise FewturnError(
                 f"{here}: the YAML expands past the limit of {MAX_YAML_NODES:,} items. Use fewer aliases."

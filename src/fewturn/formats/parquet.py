@@ -33,8 +33,8 @@ def read_rows(data: bytes, place: str) -> list[dict[str, Any]]:
             limit -= batch.nbytes
             if limit < 0:
                 raise FewturnError(f"{place} unpacks to more than the size limit. Split it into smaller files.")
-            rows += batch.to_pylist()
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+            rows += batch.to_pylist(maps_as_pydicts="strict")
+    except (pa.ArrowException, OSError, UnicodeDecodeError, KeyError) as error:
         raise documents.damaged(place, "parquet", error) from None
     if rows and (facts := (file.schema_arrow.metadata or {}).get(_KEY)):
         rows[0]["fewturn"] = documents.parse_json(facts, place)

@@ -19,7 +19,7 @@ def parse_dialogue(record: Any, place: str, default_id: str) -> Dialogue:
         raise FewturnError(f"{place}: the id is blank. Give the dialogue a name.")
     place = f"{place}, dialogue {name!r}"
     turns = parse_turns(fields.get("turns") or fields.get("messages"), place)
-    domains = texts_of(fields.get("domains", fields.get("domain")), f"{place}: a domain")
+    domains = tuple(map(str.strip, texts_of(fields.get("domains", fields.get("domain")), f"{place}: a domain")))
     return Dialogue(name, domains or domains_in(turns), turns, *parse_provenance(fields, place))
 
 

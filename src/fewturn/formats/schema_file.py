@@ -34,5 +34,10 @@ def write_schema(schema: Schema, path: str | Path) -> None:
         draft.write_text(text, encoding="utf-8")
 
 
+def sheet_domain(domain: str | None, schema: Schema) -> str | None:
+    """The domain of a sheet whose columns give none: the one asked for, or else the schema's only one."""
+    return domain or (schema.domains[0] if len(schema.domains) == 1 else None)
+
+
 def _is_json(path: str | Path) -> bool:
     return Path(path).suffix.lower() == ".json"

@@ -99,7 +99,7 @@ class _Columns:
         return cells[self.roles[role]] if role in self.roles else ""
 
 
-def read_sheet(lines: list[Line], source: Source) -> Dataset:
+def read_sheet(lines: Sequence[Line], source: Source) -> Dataset:
     """The dialogues in `lines`, of which the first is the header."""
     columns = _Columns.of(*lines[0])
     reader = _Reader(columns, source)
@@ -119,7 +119,7 @@ class _Reader:
         self.spellings: dict[str, str] = {}
         self.extras: dict[str, dict[str, Any]] = {}
 
-    def groups(self, lines: list[Line]) -> list[tuple[str, list[Line]]]:
+    def groups(self, lines: Sequence[Line]) -> list[tuple[str, list[Line]]]:
         """Each dialogue's id and rows. A blank id continues the dialogue above."""
         groups: list[tuple[str, list[Line]]] = []
         for place, cells in lines:
@@ -176,12 +176,13 @@ class _Reader:
                 raise FewturnError(f"{place}, dialogue {name!r} has no user text. Fill it in, or delete the row.")
             named = self._domains(place, cells)
             domains += named
-            for slot, cell in self._filled(place, cells, named):
+            filled = list(self._filled(place, cells, named))
+            for slot, cell in filled:
                 if cell == WITHDRAWN:
                     state.pop(slot, None)
                 else:
                     state[slot] = read_value(cell, f"{place}, column {slot}")
-            labelled = self.extras.get(place, {}).get("labelled", bool(self.columns.slots))
+            labelled = filled or self.extras.get(place, {}).get("labelled", bool(self.columns.slots))
             system = read_text(self.columns.cell(cells, "system"), place) or ""
             turns.append(Turn(system, user, dict(state) if labelled else None))
         made = parse_provenance(self.extras.get(lines[0][0], {}), lines[0][0])
@@ -209,4 +210,9 @@ class _Reader:
             if cell := cells[number].strip():
                 if title == "state" and cell.startswith("{"):
                     raise FewturnError(f"{place} holds a whole state in one cell. Give each slot its own column.")
-                yield f"{domains[0]}-{title}" if self.bare else self.spellings.get(title, title), cell
+                yield _slot_in(domains[0], title) if self.bare else self.spellings.get(title, title), cell
+
+
+def _slot_in(domain: str, title: str) -> str:
+    """A heading may repeat its domain in words, as in "Clinic day" or `clinic_day`."""
+    return f"{domain}-{re.sub(rf'^{re.escape(domain.lower())}[ _.:]+(?=.)', '', title)}"
