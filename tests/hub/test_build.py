@@ -87,8 +87,8 @@ def test_the_card_of_synthetic_rows_regenerates_them(bookings, cli, tmp_path, mo
 def test_files_become_named_splits(bookings, cli, tmp_path):
     write_file(bookings("Ada"), tmp_path / "a.jsonl")
     write_file(bookings("Eve", "Bo"), tmp_path / "b.parquet")
-    assert cli("build", f"train={tmp_path}/a.jsonl", f"test={tmp_path}/b.parquet", "-o", tmp_path / "spa").status == 0
-    assert load_dataset(tmp_path / "spa").num_rows == {"train": 1, "test": 2}
+    assert cli("build", f"train={tmp_path}/a.jsonl", f"Dev={tmp_path}/b.parquet", "-o", tmp_path / "spa").status == 0
+    assert load_dataset(tmp_path / "spa").num_rows == {"train": 1, "validation": 2}
     assert "its own split" in cli("build", tmp_path / "a.jsonl", tmp_path / "b.parquet", "-o", tmp_path / "x").err
 
 
@@ -113,6 +113,7 @@ def test_other_columns_and_empty_splits_are_left_out(bookings, tmp_path, caplog)
         (lambda make: make("Ada", license="unstated"), {"license": "mit"}, "cannot change"),
         (lambda make: make("Ada"), {"config": "taxi"}, "no configurations"),
         (lambda make: make(), {}, "no rows"),
+        (lambda make: {"dev": make("Ada"), "validation": make("Eve")}, {}, "both mean validation"),
         (lambda make: {"../up": make("Ada")}, {}, "cannot name a split"),
         (lambda make: datasets.concatenate_datasets([make("Ada"), make("Eve")]), {}, "row 2: duplicate id"),
         (lambda make: datasets.Dataset.from_dict({"text": ["Hello"]}), {}, "not in fewturn's layout"),

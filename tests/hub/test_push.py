@@ -65,6 +65,13 @@ def test_model_tags_count_up(hub, tmp_path):
     assert (pull("me/spa", "model", "v1") / "adapter_model.safetensors").read_text() == "a"
 
 
+@pytest.mark.parametrize("weights", [ADAPTER_FILES[2:], ("config.json", "model.safetensors", "tokenizer.json")])
+def test_a_reader_goes_up_as_an_adapter_or_a_whole_model(hub, tmp_path, weights):
+    written = dict.fromkeys([*weights, "README.md", "training_args.bin"], "{}")
+    push_folder(model_folder(tmp_path / "reader", "reader", written), "me/spa")
+    assert hub.repos["model", "me/spa"].files().keys() == {*weights, "README.md", "fewturn.json", ".gitattributes"}
+
+
 def test_private_work_never_enters_a_public_repository(bookings, cli, hub, tmp_path):
     repo = hub.add(*REPO)
     folder = build(bookings("Ada"), tmp_path / "spa")
@@ -98,7 +105,7 @@ def test_other_work_is_not_overwritten(bookings, hub, tmp_path):
     with pytest.raises(FewturnError, match="other work"):
         push_to_hub(bookings("Ada"), "me/spa")
     assert len(repo.commits) == 1
-    push_folder(model_folder(tmp_path / "r", "reader", {"config.json": "{}", "model.safetensors": "w"}), "me/spa")
+    push_folder(model_folder(tmp_path / "r", "reader", dict.fromkeys(ADAPTER_FILES, "{}")), "me/spa")
     with pytest.raises(FewturnError, match="other work than a fewturn adapter"):
         push_folder(adapter_folder(tmp_path / "a", "w"), "me/spa")
 

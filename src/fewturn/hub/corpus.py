@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 from datasets import Dataset, DatasetDict
 
@@ -22,17 +23,17 @@ from fewturn.formats.folder import is_built, read_manifest
 from fewturn.formats.questions import parse_question
 from fewturn.formats.read import repeated_ids
 from fewturn.loading.builtin import data_folder, run_script
+from fewturn.loading.folders import split_named
 from fewturn.loading.load import load_dataset, resolve_data
 from fewturn.loading.script import Script, load_script
 
 log = logging.getLogger(__name__)
 
-Part = str | Path | Dataset
-Data = Part | DatasetDict | Mapping[str, Part]
+Part: TypeAlias = str | Path | Dataset
+Data: TypeAlias = Part | DatasetDict | Mapping[str, Part]
 """Anything that `load_dataset` opens, rows, or either of those for each split."""
 
 DEFAULT_CONFIG = "default"
-_USUAL_SPLITS = ("train", "validation", "test", "seed")
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ def gather(source: Data, configs: Sequence[str], data_dir: str | Path | None) ->
         return Corpus({config: _checked(run_script(script, config, data_dir)) for config in chosen}, script)
     if not configs and is_built(target.name):
         configs = list(read_manifest(target.name).configs)
-    loaded = {config: load_dataset(source, config, data_dir=data_dir) for config in configs or [None]}
+    asked: Sequence[str | None] = configs or [None]
+    loaded = {config: load_dataset(source, config, data_dir=data_dir) for config in asked}
     found = {
         config or DEFAULT_CONFIG: _checked(data if isinstance(data, DatasetDict) else {_split_name(data): data})
         for config, data in loaded.items()
@@ -87,8 +89,7 @@ def _split_name(dataset: Dataset) -> str:
     """The split that the rows came from, so that test rows are not published as training data."""
     if not isinstance(dataset, Dataset):
         raise FewturnError(f"Cannot build a data set from a {type(dataset).__name__}. Pass a Dataset, or a file name.")
-    origin = about(dataset).name.rpartition("/")[2]
-    return origin if origin in _USUAL_SPLITS else "train"
+    return split_named(about(dataset).name.rpartition("/")[2] or str(dataset.split)) or "train"
 
 
 def _one_split(part: Part) -> Dataset:
@@ -103,11 +104,14 @@ def _one_split(part: Part) -> Dataset:
 def _checked(splits: Mapping[str, Dataset]) -> dict[str, Dataset]:
     """The splits that have rows, in the layout that both fewturn and stock `datasets` read back."""
     checked = {}
-    for name, dataset in splits.items():
-        if not re.fullmatch(r"(?!all$)[a-z0-9_]+", str(name)):
+    for given, dataset in splits.items():
+        name = split_named(str(given)) or str(given)
+        if name in checked:
+            raise FewturnError(f"Two splits both mean {name}. Join them, or rename {given!r}.")
+        if not re.fullmatch(r"(?!all$)[a-z0-9_]+", name):
             raise FewturnError(f"{name!r} cannot name a split. Use lower-case letters, digits and _, and not 'all'.")
         if len(dataset):
-            checked[str(name)] = _own_columns(dataset, str(name))
+            checked[name] = _own_columns(dataset, name)
         else:
             log.warning("Leaving out the split %s, which has no rows.", name)
     if not checked:

@@ -30,13 +30,14 @@ class _Kind:
         return name in self.required or bool(re.fullmatch(self.optional, name))
 
 
-_TOKENIZER = r"tokenizer(_config)?\.json|special_tokens_map\.json|added_tokens\.json|vocab\.(txt|json)|merges\.txt"
+_WEIGHTS = r"(adapter_)?(config\.json|model\.safetensors)"
+_TOKENIZER = (
+    r"(tokenizer|tokenizer_config|special_tokens_map|added_tokens|vocab)\.json|(vocab|merges)\.txt|(spiece|spm)\.model"
+)
 _KINDS = {
     "adapter": _Kind("model", ADAPTER_FILES),
     "dataset": _Kind("dataset", (CARD_FILE, SIDE_FILE), f"{re.escape(SCHEMA_FILE)}|{DATA_FILE}"),
-    "reader": _Kind(
-        "model", (SIDE_FILE, "config.json", "model.safetensors"), rf"README\.md|{_TOKENIZER}|(spiece|spm)\.model"
-    ),
+    "reader": _Kind("model", (CARD_FILE, SIDE_FILE), f"{_WEIGHTS}|{_TOKENIZER}"),
 }
 _TAG = re.compile(r"(?!main$|.*\.\.|.*\.lock$)\w([\w.+-]*\w)?", re.ASCII)
 
@@ -69,6 +70,8 @@ def push_folder(
             )
     if tag is not None and not _TAG.fullmatch(tag):
         raise FewturnError(f"{tag!r} cannot be a tag. Use letters, digits, dots and hyphens, as in v1.0.0.")
+    if Path(base := str(side_file(folder).get("base_model"))).is_absolute():
+        log.warning("Its base model is the local folder %s, which other machines will need too.", base)
     api = HfApi(token=token, library_name="fewturn", library_version=fewturn.__version__)
     with hub_errors(repo_id):
         repo = _Repo(api, repo_id, name, private)
@@ -118,7 +121,7 @@ class _Repo:
         self.visibility = "private" if info.private else "public"
         self.head = info.sha
         self.present = self._files_at(self.head)
-        if self.present.keys() - {".gitattributes", CARD_FILE} and not self.present.keys() >= {*self.kind.required}:
+        if self.present.keys() - {".gitattributes", CARD_FILE} and self._kind_present() != kind:
             raise FewturnError(f"{self.id} holds other work than a fewturn {kind}. Choose another name.")
 
     def publish(self, files: Mapping[str, Path], tag: str | None) -> str:
@@ -146,6 +149,12 @@ class _Repo:
         return self.api.create_commit(
             self.id, [*added, *stale], repo_type=self.type, commit_message=message, parent_commit=self.head
         ).oid
+
+    def _kind_present(self) -> object:
+        if SIDE_FILE not in self.present:
+            return None
+        side = self.api.hf_hub_download(self.id, SIDE_FILE, repo_type=self.type, revision=self.head)
+        return side_file(Path(side).parent).get("kind")
 
     def _tags(self) -> set[str]:
         if SIDE_FILE not in self.present:

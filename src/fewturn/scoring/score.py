@@ -96,7 +96,7 @@ def score(
 
 def values_by_slot(dataset: Dataset) -> dict[str, set[str]]:
     """Every value in the labels of `dataset`, as `score` takes them for `seen`."""
-    found = defaultdict(set)
+    found: defaultdict[str, set[str]] = defaultdict(set)
     for dialogue in iter_dialogues(dataset):
         require_labels([dialogue], "telling seen values from unseen ones")
         for turn in dialogue.turns:
