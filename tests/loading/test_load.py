@@ -53,6 +53,13 @@ def test_a_given_schema_is_laid_over_the_folders(tmp_path):
     assert (slot.type, slot.description) == ("day", "new")
 
 
+def test_a_sheets_bare_columns_take_the_schemas_domain(tmp_path):
+    (tmp_path / "train.csv").write_text("id,system,user,day\nd1,,Monday please,monday\n")
+    (tmp_path / "schema.yaml").write_text("clinic: {day: {type: day}}")
+    assert load_dataset(tmp_path)["train"][0]["domains"] == ["clinic"]
+    assert load_dataset(tmp_path / "train.csv", schema=tmp_path / "schema.yaml")[0]["domains"] == ["clinic"]
+
+
 def test_a_folder_from_save_to_disk_keeps_its_schema(tmp_path):
     data = load_dataset(folder_of(tmp_path / "in", "train.jsonl"), schema={"clinic": {"day": {"type": "day"}}})
     data.save_to_disk(tmp_path / "out")

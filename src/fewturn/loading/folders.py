@@ -14,12 +14,13 @@ from pathlib import Path
 from datasets import Dataset, DatasetDict, concatenate_datasets, load_from_disk
 
 from fewturn.dialogues.about import About, about, with_about
+from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError, unknown
 from fewturn.formats import documents
 from fewturn.formats.contract import Format, Source
 from fewturn.formats.read import read_file
 from fewturn.formats.registry import formats
-from fewturn.formats.schema_file import read_schema
+from fewturn.formats.schema_file import read_schema, sheet_domain
 from fewturn.outputs import SIDE_FILE
 
 _SPLITS = {
@@ -148,18 +149,18 @@ def _read_files(files: Files, domain: str | None) -> Dataset | DatasetDict:
     if 0 < len(strays) < len(names):
         log.warning("Left out of %s, as their names give no split: %s", files.place, ", ".join(strays))
         names = [name for name in names if name not in strays]
+    declared = read_schema(next((files.paths[name] for name in _SCHEMA_FILES if name in files.paths), None))
     groups: dict[str | None, list[Dataset]] = {}
     for name in names:
-        data = read_file(files.paths[name], domain=domain)
+        data = read_file(files.paths[name], domain=sheet_domain(domain, declared))
         for split, rows in data.items() if isinstance(data, DatasetDict) else [(split_of(name), data)]:
             groups.setdefault(split, []).append(rows)
-    declared = About(read_schema(next((files.paths[name] for name in _SCHEMA_FILES if name in files.paths), None)))
     return by_split({split: _joined(parts, declared, files.place) for split, parts in groups.items()}, files.place)
 
 
-def _joined(parts: Iterable[Dataset], declared: About, place: str) -> Dataset:
+def _joined(parts: Iterable[Dataset], declared: Schema, place: str) -> Dataset:
     first, *others = parts
     if any(other.features != first.features for other in others):
         raise FewturnError(f"{place} mixes dialogues with comprehension rows. Load one file.")
     facts = reduce(About.__or__, map(about, others), about(first))
-    return with_about(concatenate_datasets([first, *others]), replace(facts, schema=facts.schema | declared.schema))
+    return with_about(concatenate_datasets([first, *others]), replace(facts, schema=facts.schema | declared))

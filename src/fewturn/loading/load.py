@@ -12,7 +12,7 @@ from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError, unknown
 from fewturn.formats.folder import is_built, read_folder, side_file
 from fewturn.formats.read import read_file
-from fewturn.formats.schema_file import read_schema
+from fewturn.formats.schema_file import read_schema, sheet_domain
 from fewturn.loading.builtin import run_script
 from fewturn.loading.folders import read_plain_folder, split_named, split_of
 from fewturn.loading.names import Target, resolve
@@ -36,7 +36,7 @@ def load_dataset(
     nothing. `schema` is laid over the one that the data declares.
     """
     declared = read_schema(schema)
-    data = _open(resolve_data(source), config, split, domain, data_dir, revision)
+    data = _open(resolve_data(source), config, split, sheet_domain(domain, declared), data_dir, revision)
     if not isinstance(data, DatasetDict):
         # As in `datasets`, rows with no split answer to "train".
         if split is not None and (split_named(split) or split) not in ("train", split_of(Path(source).name)):
