@@ -132,9 +132,9 @@ def _utterances(turns: Any, place: str) -> Iterator[Utterance]:
     """A frame holds one service's whole state. A service with no frame in a turn keeps the state that it had."""
     state: State = {}
     for turn in _items(turns):
-        speaker = _SPEAKERS.get(turn["speaker"]) or str(turn["speaker"]).lower()
+        speaker = _SPEAKERS.get(turn["speaker"], turn["speaker"])
         frames = _items(turn.get("frames") or [])
-        stated = [frame for frame in frames if frame.get("state") is not None and speaker == "user"]
+        stated = [frame for frame in frames if frame.get("state") is not None and speaker.strip().lower() != "system"]
         if stated:
             services = {_domain(frame["service"]) for frame in stated}
             state = {slot: values for slot, values in state.items() if domain_of(slot) not in services}

@@ -65,11 +65,12 @@ def pair_up(utterances: Iterable[Utterance], place: str) -> list[Turn]:
     """Turns from utterances. Runs by one speaker are joined, and the system's last words belong to no turn."""
     turns: list[Turn] = []
     system: list[str] = []
-    for speaker, text, state in utterances:
+    for role, text, state in utterances:
+        speaker = str(role).strip().lower()
         if speaker == "system":
             system.append(text)
         elif speaker != "user":
-            raise FewturnError(f"{place} has the speaker {speaker!r}. Use user or system.")
+            raise FewturnError(f"{place} has the speaker {role!r}. Use user or system.")
         elif system or not turns:
             turns.append(Turn(" ".join(system), text, state))
             system = []

@@ -110,6 +110,7 @@ def test_hub_rows_read_like_the_files_they_came_from(tmp_path, active_only):
     expected = read_file(write_json(tmp_path / "a.json", [record]))[:]
     Dataset.from_list([hub_row(record, active_only)]).to_parquet(tmp_path / "a.parquet")
     assert read_file(tmp_path / "a.parquet")[:] == expected
+    assert load_dataset(DatasetDict(test=Dataset.from_list([hub_row(record, active_only)])))["test"][:] == expected
     assert read_file(write_json(tmp_path / "a.jsonl", hub_row(record, active_only)))[:] == expected
 
 
@@ -136,7 +137,7 @@ def convlab_record(dataset, split):
     state = {"hotel": {"price range": "cheap|moderate", "book stay": "2", "name": ""}}
     turns = [
         {"utt_idx": 0, "speaker": "system", "utterance": "Hello."},
-        {"utt_idx": 1, "speaker": "user", "utterance": "A room.", "state": {}},
+        {"utt_idx": 1, "speaker": " User", "utterance": "A room.", "state": {}},
         {"utt_idx": 2, "speaker": "user", "utterance": "Two nights.", "state": state},
     ]
     return {
@@ -177,7 +178,7 @@ def test_convlab(tmp_path, dataset, price, stay):
         ([trade_record(("hotel-area",))], "dialogue 'a' breaks the TRADE layout"),
         ([trade_record(), trade_record()], "duplicate id 'a'"),
         ([sgd_dialogue("a", {"x": {"y": [{}]}})], "dialogue 'a': the value of y is an object"),
-        ([sgd_dialogue("a", {}) | {"turns": [{"speaker": "BOT", "utterance": ""}]}], "the speaker 'bot'"),
+        ([sgd_dialogue("a", {}) | {"turns": [{"speaker": "BOT", "utterance": ""}]}], "the speaker 'BOT'"),
         ([convlab_record("x", "train") | {"turns": [{"utt_idx": 0}]}], "dialogue 'a' has no 'speaker'"),
     ],
 )

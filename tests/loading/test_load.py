@@ -1,5 +1,6 @@
 import pytest
 from corpora import write_json
+from datasets import Dataset
 
 from fewturn import FewturnError, load_dataset
 from fewturn.dialogues.about import about
@@ -66,6 +67,14 @@ def test_a_folder_from_save_to_disk_keeps_its_schema(tmp_path):
     again = load_dataset(tmp_path / "out", split="train")
     assert again[:] == data["train"][:]
     assert list(about(again).schema) == ["clinic-day"]
+
+
+def test_rows_in_hand_are_checked_as_a_file_is():
+    assert load_dataset(Dataset.from_list([record("a")]))[0]["domains"] == ["clinic"]
+    with pytest.raises(FewturnError, match="data, row 2: duplicate id 'a'"):
+        load_dataset(Dataset.from_list([record("a"), record("a")]))
+    with pytest.raises(FewturnError, match="Cannot load a list"):
+        load_dataset([record("a")])
 
 
 def test_an_id_in_two_files_of_a_split_is_an_error(tmp_path):

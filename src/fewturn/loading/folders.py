@@ -21,6 +21,7 @@ from fewturn.formats.contract import Format, Source
 from fewturn.formats.read import read_file
 from fewturn.formats.registry import formats
 from fewturn.formats.schema_file import read_schema, sheet_domain
+from fewturn.loading.in_hand import read_in_hand
 from fewturn.outputs import SIDE_FILE
 
 _SPLITS = {
@@ -134,7 +135,11 @@ def read_plain_folder(folder: Path, name: str, config: str | None, domain: str |
 
 def _read(files: Files, folder: Path, domain: str | None) -> Dataset | DatasetDict:
     if "dataset_dict.json" in files.paths or {"dataset_info.json", "state.json"} <= files.paths.keys():
-        return load_from_disk(folder, keep_in_memory=True)
+        try:
+            saved = load_from_disk(folder)
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise FewturnError(f"{folder} is a damaged `save_to_disk` folder ({error}). Save it again.") from None
+        return read_in_hand(saved, str(folder), domain)
     for layout in formats().values():
         if isinstance(layout, CorpusFormat) and layout.recognises_corpus(files):
             return layout.read_corpus(files)

@@ -15,12 +15,13 @@ from fewturn.formats.read import read_file
 from fewturn.formats.schema_file import read_schema, sheet_domain
 from fewturn.loading.builtin import run_script
 from fewturn.loading.folders import read_plain_folder, split_named, split_of
+from fewturn.loading.in_hand import read_in_hand
 from fewturn.loading.names import Target, resolve
 from fewturn.loading.script import load_script, script_names
 
 
 def load_dataset(
-    source: str | Path,
+    source: str | Path | Dataset | DatasetDict,
     config: str | None = None,
     *,
     split: str | None = None,
@@ -31,12 +32,20 @@ def load_dataset(
 ) -> Dataset | DatasetDict:
     """Load dialogues or comprehension rows: a `DatasetDict` where the source names splits, unless `split` picks one.
 
-    `source` is a built-in data set's name, a file, a folder or a Hub id. `data_dir` replaces a built-in's download,
-    and `revision` is a Hub tag or commit. `domain` names the domain of a sheet whose columns give none; it filters
-    nothing. `schema` is laid over the one that the data declares.
+    `source` is a built-in data set's name, a file, a folder, a Hub id, or rows that stock `datasets` loaded.
+    `data_dir` replaces a built-in's download, and `revision` is a Hub tag or commit. `domain` names the domain of a
+    sheet whose columns give none; it filters nothing. `schema` is laid over the one that the data declares.
     """
     declared = read_schema(schema)
-    data = _open(resolve_data(source), config, split, sheet_domain(domain, declared), data_dir, revision)
+    domain = sheet_domain(domain, declared)
+    if isinstance(source, str | Path):
+        data = _open(resolve_data(source), config, split, domain, data_dir, revision)
+    elif not isinstance(source, Dataset | DatasetDict):
+        raise FewturnError(f"Cannot load a {type(source).__name__}. Give a name, a path or a Dataset.")
+    elif config or data_dir or revision:
+        raise FewturnError("Rows that are already loaded take no config, data_dir or revision. Leave those out.")
+    else:
+        data, source = read_in_hand(source, "data", domain), "data"
     if not isinstance(data, DatasetDict):
         # As in `datasets`, rows with no split answer to "train".
         if split is not None and (split_named(split) or split) not in ("train", split_of(Path(source).name)):
