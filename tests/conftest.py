@@ -16,6 +16,7 @@ def _own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FEWTURN_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.delenv("FEWTURN_DATA_DIR", raising=False)
+        patch.setenv("FEWTURN_MIRROR", "http://127.0.0.1:9")  # a closed port, so that no test downloads data
         yield
 
 
@@ -47,3 +48,17 @@ def cli(capsys):
         return Outcome(ended.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def tiny_t5(tmp_path_factory):
+    """A folder with a small random T5 and flan-t5's tokenizer."""
+    import torch
+    from transformers import AutoTokenizer, T5Config, T5ForConditionalGeneration
+
+    folder = tmp_path_factory.mktemp("tiny-t5")
+    AutoTokenizer.from_pretrained("google/flan-t5-small").save_pretrained(folder)
+    torch.manual_seed(0)
+    config = T5Config(d_model=16, d_kv=8, d_ff=32, num_layers=1, num_heads=2, decoder_start_token_id=0)
+    T5ForConditionalGeneration(config).save_pretrained(folder)
+    return folder

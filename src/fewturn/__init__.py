@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from fewturn.dialogues.schema import Schema
     from fewturn.dialogues.shots import sample_shots
     from fewturn.evaluation import cross_validate, evaluate
+    from fewturn.hub.build import build, push_to_hub
     from fewturn.loading.load import load_dataset
     from fewturn.scoring.score import score
     from fewturn.tracker.tracker import Tracker
@@ -22,9 +23,11 @@ _HOMES = {
     "Schema": "dialogues.schema",
     "Tracker": "tracker.tracker",
     "augment": "augmentation.run",
+    "build": "hub.build",
     "cross_validate": "evaluation",
     "evaluate": "evaluation",
     "load_dataset": "loading.load",
+    "push_to_hub": "hub.build",
     "sample_shots": "dialogues.shots",
     "score": "scoring.score",
     "train": "tracker.training",
@@ -34,9 +37,11 @@ __all__ = [
     "Schema",
     "Tracker",
     "augment",
+    "build",
     "cross_validate",
     "evaluate",
     "load_dataset",
+    "push_to_hub",
     "sample_shots",
     "score",
     "train",

@@ -43,6 +43,13 @@ def open_data(
     return dataset
 
 
+def domain_for_sheets(domain: str | None, schema: Path | None) -> str | None:
+    """What `open_data` should call the domain of a sheet, so that `--schema` applies to it."""
+    from fewturn.formats.schema_file import read_schema, sheet_domain
+
+    return sheet_domain(domain, read_schema(schema))
+
+
 def show(result: object) -> None:
     """Print a result on stdout."""
     print(printable(str(result)))

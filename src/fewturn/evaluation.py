@@ -1,0 +1,123 @@
+"""Scoring a tracker on dialogues that it has not seen."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from datasets import Dataset, DatasetDict, concatenate_datasets
+
+from fewturn.dialogues.about import about
+from fewturn.dialogues.model import find_domain, require_labels
+from fewturn.dialogues.rows import iter_dialogues
+from fewturn.dialogues.schema import Schema
+from fewturn.dialogues.splits import pick_split
+from fewturn.errors import FewturnError, unknown
+from fewturn.scoring.score import PROFILES, Seen, score
+from fewturn.scoring.scores import Scores
+from fewturn.tracker.material import training_rows
+from fewturn.tracker.tracker import Tracker
+from fewturn.tracker.training import train
+
+log = logging.getLogger(__name__)
+
+
+def evaluate(
+    tracker: Tracker,
+    dataset: Dataset | DatasetDict,
+    *,
+    domain: str | None = None,
+    profile: str = "strict",
+    seen: Seen | None = None,
+) -> Scores:
+    """Track the dialogues that involve the tracker's domains, and score those domains' slots.
+
+    Data that overlaps the training dialogues is refused. A lone adapter keeps the scores for its card.
+
+    Args:
+        domain: Just this one of the tracker's domains.
+        seen: The training values by slot, to split F1 into seen and unseen. A tracker fresh from `train` has them.
+    """
+    _check_profile(profile)
+    domains = tracker.domains if domain is None else (find_domain(domain, tracker.domains),)
+    tracker = Tracker([adapter for adapter in tracker.adapters if adapter.schema.restricted(domains)])
+    gold = _involving(pick_split(dataset, "test"), domains)
+    _refuse_overlap(tracker, gold)
+    if seen is None and all(adapter.seen is not None for adapter in tracker.adapters):
+        seen = {slot: values for adapter in tracker.adapters for slot, values in (adapter.seen or {}).items()}
+    scores = score(gold, tracker.track_dataset(gold), domain=domains, profile=profile, slots=tracker.schema, seen=seen)
+    if len(tracker.adapters) == 1:
+        [adapter] = tracker.adapters
+        kept = {key: scores.to_dict()[key] for key in ("jga", "jga_interval", "empty_jga", "turns", "signature")}
+        others = [earlier for earlier in adapter.scores if earlier["signature"] != scores.signature]
+        adapter.scores = [*others, {"data": about(gold).name or "unnamed", **kept}]
+    return scores
+
+
+def cross_validate(
+    dataset: Dataset | DatasetDict,
+    folds: int = 5,
+    *,
+    domain: str | None = None,
+    schema: str | Path | Mapping[str, Any] | Schema | None = None,
+    profile: str = "strict",
+    seed: int = 0,
+    **settings: Any,
+) -> Scores:
+    """Train `folds` trackers, each without one part of the dialogues, and score their pooled predictions on those parts.
+
+    The split comes before schema inference and augmentation, and keeps copies of one text together. Synthetic rows
+    are left out, since they may hold values of any dialogue. `settings` go to `train`.
+    """
+    _check_profile(profile)
+    dataset = training_rows(dataset, domain, schema)
+    parts: dict[str, list[int]] = {}
+    for row, dialogue in enumerate(iter_dialogues(dataset)):
+        if not dialogue.method and not dialogue.source_digests:
+            parts.setdefault(dialogue.digest(), []).append(row)
+    if left_out := len(dataset) - sum(map(len, parts.values())):
+        log.warning("Left out %d synthetic rows: each fold augments its own dialogues.", left_out)
+    if not 2 <= folds <= len(parts):
+        raise FewturnError(
+            f"Cannot make {folds} folds from {len(parts)} distinct real dialogues. "
+            "Give at least 2 folds, and at least as many real dialogues as folds."
+        )
+    groups = Random(seed).sample([parts[digest] for digest in sorted(parts)], len(parts))
+    tracked = []
+    for fold in range(folds):
+        held = [row for group in groups[fold::folds] for row in group]
+        rest = sorted({row for group in groups for row in group} - set(held))
+        log.info("Fold %d of %d: training on %d dialogues, tracking %d", fold + 1, folds, len(rest), len(held))
+        tracker = train(dataset.select(rest), seed=seed, **settings)
+        settings["base"] = tracker.backbone
+        tracked.append(tracker.track_dataset(dataset.select(held)))
+    gold = dataset.select(sorted(row for group in groups for row in group))
+    return score(gold, concatenate_datasets(tracked), domain=domain, profile=profile, protocol=f"{folds}-fold")
+
+
+def _check_profile(profile: str) -> None:
+    if profile not in PROFILES:
+        raise unknown("profile", profile, PROFILES)
+
+
+def _involving(dataset: Dataset, domains: Sequence[str]) -> Dataset:
+    require_labels(iter_dialogues(dataset), "scoring")
+    rows = [row for row, dialogue in enumerate(iter_dialogues(dataset)) if any(map(dialogue.involves, domains))]
+    if not rows:
+        found = sorted({domain for names in dataset["domains"] for domain in names})
+        raise FewturnError(
+            f"The adapter tracks {', '.join(domains)}, but the dialogues are about {', '.join(found) or 'no domain'}. "
+            "Give dialogues of its domain."
+        )
+    return dataset.select(rows)
+
+
+def _refuse_overlap(tracker: Tracker, dataset: Dataset) -> None:
+    trained = {digest for adapter in tracker.adapters for digest in adapter.training.digests}
+    shared = [dialogue.id for dialogue in iter_dialogues(dataset) if dialogue.lineage() & trained]
+    if shared:
+        raise FewturnError(
+            f"{len(shared)} of these {len(dataset)} dialogues overlap the adapter's training data, such as {shared[0]!r}, "
+            "so the score would flatter it. Use other dialogues, or `evaluate --folds K` on a small set."
+        )

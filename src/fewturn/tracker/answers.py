@@ -1,0 +1,74 @@
+"""From the model's raw answer to a change of state, within the slot's type."""
+
+import re
+from collections.abc import Sequence
+
+from rapidfuzz import fuzz, process
+
+from fewturn.dialogues.align import find
+from fewturn.dialogues.inference import is_yes_no
+from fewturn.dialogues.model import DONTCARE
+from fewturn.dialogues.normalize import BOOLEANS, is_day, is_number, is_time, normalize
+from fewturn.dialogues.schema import Slot
+from fewturn.tracker.queries import Utterance
+
+# The answers that are no value.
+ANY = "any"
+WITHDRAWN = "removed"
+SAID_BEFORE = "same"
+
+_FITS = {"time": is_time, "number": is_number, "day": is_day}
+_NEAR = 80
+
+
+def interpret(answer: str, slot: Slot, window: Sequence[Utterance], *, declared: bool = True) -> str | None:
+    """The slot's new value, "" if it is withdrawn, or None for no change.
+
+    A categorical value is one of its set, and an open value stands in the window, as it was written there. A time,
+    number or day must be one; where that type was only inferred, other words from the window pass too.
+    """
+    key = normalize(answer)
+    choices = {normalize(value): value for value in slot.values} if slot.type != "open" else {}
+    if is_yes_no(slot):
+        choices |= {
+            word: value for value in slot.values for word in BOOLEANS if BOOLEANS[word] == BOOLEANS[normalize(value)]
+        }
+    if not answer:
+        return None
+    if key in choices:
+        return choices[key]
+    if key in (DONTCARE, WITHDRAWN):
+        return DONTCARE if key == DONTCARE else ""
+    if key in ("", SAID_BEFORE):
+        return None
+    if slot.type == "categorical" and choices:
+        named = [value for value in slot.values if find(value, answer)]
+        near = process.extractOne(key, list(choices), scorer=fuzz.ratio, score_cutoff=_NEAR)
+        return max(named, key=len) if named else choices[near[0]] if near else None
+    if slot.type in _FITS:
+        for part in (answer, *answer.split()):
+            if _FITS[slot.type](part):
+                return normalize(part) if slot.type == "number" or _said(part, window) else None
+        if declared:
+            return None
+    return _said(answer, window) or _nearly_said(answer, window) or (answer if slot.type == "categorical" else None)
+
+
+def _said(answer: str, window: Sequence[Utterance]) -> str | None:
+    for utterance in reversed(window):
+        for start, end in find(answer, utterance.text):
+            written = utterance.text[start:end]
+            inflected = written.casefold().startswith(answer.casefold())
+            return written[: len(answer)] if inflected else written
+    return None
+
+
+def _nearly_said(answer: str, window: Sequence[Utterance]) -> str | None:
+    """The run of words most like the answer, for a copy with a slip in it."""
+    runs: list[str] = []
+    for utterance in reversed(window):
+        words = list(re.finditer(r"\w+", utterance.text))
+        for length in range(1, len(answer.split()) + 2):
+            runs += [utterance.text[a.start() : b.end()] for a, b in zip(words, words[length - 1 :], strict=False)]
+    near = process.extractOne(answer, runs, scorer=fuzz.ratio, processor=str.casefold, score_cutoff=_NEAR)
+    return near[0] if near else None

@@ -1,0 +1,44 @@
+"""An adapter's card, filled from the run that made it."""
+
+from pathlib import Path
+from typing import Any
+
+from fewturn.hub.cards import hub_license, render
+from fewturn.tracker.adapter import Adapter
+from fewturn.tracker.model import MAX_ANSWER_TOKENS
+
+_METRICS = {"jga": "Joint goal accuracy", "empty_jga": "Joint goal accuracy of predicting nothing"}
+
+
+def adapter_card(adapter: Adapter, source: str) -> str:
+    base, title = adapter.model.backbone.name, ", ".join(adapter.schema.domains)
+    results = [_result(scores) for scores in adapter.scores]
+    metadata = {
+        "base_model": None if Path(base).is_absolute() else base,
+        "library_name": "peft",
+        "license": hub_license(adapter.training.license),
+        "language": "en",
+        "tags": ["fewturn", "dialogue-state-tracking", "prompt-tuning"],
+        "model-index": [{"name": f"fewturn {title}", "results": results}] if results else None,
+    }
+    return render(
+        "adapter",
+        metadata,
+        title=title,
+        source=source,
+        base=base,
+        numbers=adapter.model.bank.numel(),
+        schema=adapter.schema,
+        options=adapter.model.layout.options,
+        training=adapter.training,
+        scores=adapter.scores,
+        longest=MAX_ANSWER_TOKENS,
+    )
+
+
+def _result(scores: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "task": {"type": "text-generation", "name": "Dialogue state tracking"},
+        "dataset": {"type": scores["data"], "name": scores["data"]},
+        "metrics": [{"type": key, "name": name, "value": round(scores[key], 2)} for key, name in _METRICS.items()],
+    }

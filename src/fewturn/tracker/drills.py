@@ -1,0 +1,229 @@
+"""Short made-up exchanges for what a handful of dialogues leaves out.
+
+They cover every slot of the schema, dontcare, changes of mind, offers, references to earlier turns, and talk about
+other things that must leave the state alone.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from random import Random
+
+from fewturn.augmentation.pool import ValuePool
+from fewturn.augmentation.template import spell
+from fewturn.dialogues import generators
+from fewturn.dialogues.inference import seen_values, words_of
+from fewturn.dialogues.model import DONTCARE, Dialogue, State, Turn
+from fewturn.dialogues.normalize import BOOLEANS, normalize
+from fewturn.dialogues.schema import Schema
+from fewturn.tracker.phrasing import choices, fill, phrasebook, phrasings
+
+Changes = dict[str, str]
+Exchange = tuple[str, str, Changes]
+_PLACES = ("origin", "destination")
+_BOOKING = ("time", "day", "date", "people", "duration")
+
+
+class Drills:
+    """Makes labelled dialogues of one domain from its schema and the values and wording of its shots."""
+
+    def __init__(self, domain: str, schema: Schema, shots: Sequence[Dialogue], rng: Random) -> None:
+        self.domain, self.schema, self.rng = domain, schema, rng
+        self.pool = ValuePool(schema, seen_values(shots))
+        self.own = re.sub(r"(?<=s)es$|(?<!s)s$", "", words_of(domain))
+        self.slots = phrasings(self.own, schema, shots)
+        self.slots = {name: p for name, p in self.slots.items() if p.role == "whether" or self.pool.draw(name, rng)}
+        self.name = next((name for name, phrasing in self.slots.items() if phrasing.role == "name"), None)
+        setting = [t.user for d in shots for t, changed in zip(d.turns, d.changes(), strict=True) if changed]
+        described = f"{self.own} {schema.to_dict()}".lower()
+        lines = [choices(line) for line in phrasebook()["elsewhere"]]
+        said = [sum(bool(re.search(rf"\b({'|'.join(line)})", text.lower())) for text in setting) for line in lines]
+        self.elsewhere = [
+            line
+            for line, count in zip(lines, said, strict=True)
+            if not re.search(rf"\b({'|'.join(line)})(e?s)?\b", described) and count <= len(setting) // 4
+        ]
+        self.synonyms = next((line for line in lines[:-2] if line[0] == self.own), [self.own])
+        self.topic, self.ours = self.own, True
+        self.state: State = {}
+
+    def dialogue(self, number: int) -> Dialogue:
+        self.state = {}
+        moves: list[Callable[[], Exchange]] = [self._ask, self._ask, self._ask, self._offer, self._offer, self._change]
+        moves += [self._report, self._propose, self._open]
+        plan = [self._open, *self.rng.choices(moves, k=self.rng.randint(1, 2))]
+        turns = self._refer() if self.elsewhere and self.rng.random() < 0.12 else []
+        for move in plan[len(turns) :]:
+            system, user, changes = move()
+            turns.append(self._turn(system if turns or self.rng.random() < 0.6 else "", user, changes))
+        return Dialogue(f"drill-{number}", (self.domain,), turns)
+
+    def _turn(self, system: str, user: str, changes: Changes) -> Turn:
+        if self.ours:
+            self.state = {k: v for k, v in (self.state | {k: (v,) for k, v in changes.items()}).items() if v[0]}
+        system, user = (re.sub(r"\b([Aa]) (?=[aeio])", r"\1n ", text[:1].upper() + text[1:]) for text in (system, user))
+        return Turn(system, user, self.state)
+
+    def _say(self, key: str, **words: str) -> str:
+        count, code = str(self.rng.randint(2, 30)), generators.number_like("01234567", self.rng)
+        return fill(self.rng.choice(choices(phrasebook()[key])), count=count, code=code, **words)
+
+    def _noun(self, slot: str) -> str:
+        return self.rng.choice(self.slots[slot].nouns)
+
+    def _values(self, count: int, skip: Sequence[str | None] = (), roles: Sequence[str] = ()) -> Changes:
+        """Values for up to `count` slots, those not yet set first."""
+        slots = [name for name, p in self.slots.items() if name not in skip and (not roles or p.role in roles)]
+        slots.sort(key=lambda name: self.rng.random() + 0.7 * (name in self.state))
+        return {name: self._value(name) for name in slots[:count]}
+
+    def _value(self, slot: str) -> str:
+        if self.slots[slot].role == "whether":
+            values = self.schema[slot].values
+            return self.rng.choices(values, [3 if BOOLEANS[normalize(value)] else 1 for value in values])[0]
+        return str(self.pool.draw(slot, self.rng))
+
+    def _written(self, slot: str, value: str) -> str:
+        styled = self.rng.random() < (0.5 if self.slots[slot].role in ("name", "day", "city", *_PLACES) else 0.15)
+        return spell(value, "5 pm" if ":" in value else "two" if value.isdecimal() else "Title") if styled else value
+
+    def _phrase(self, slot: str, value: str) -> str:
+        if self.slots[slot].role == "whether":
+            return self._say("wanted" if BOOLEANS[normalize(value)] else "unwanted", noun=self._noun(slot))
+        return fill(self.rng.choice(self.slots[slot].phrases), v=self._written(slot, value), noun=self._noun(slot))
+
+    def _thing(self, values: Changes, named: bool = True) -> str:
+        """A noun phrase that says `values`, such as "a blue bike on Monday"."""
+        phrases = [self._phrase(slot, value) for slot, value in values.items()]
+        front = [phrase[1:] for phrase in phrases if phrase[0] == "<"]
+        heads = [phrase[1:] for phrase in phrases if phrase[0] == "="]
+        back = [phrase for phrase in phrases if phrase[0] not in "<="]
+        if heads and self.ours:
+            article, head = re.findall(r"(?s)^(a |some |)(.*)", ", ".join(heads))[0]
+            return " ".join([article + " ".join([*front, head]), *back])
+        head = self.topic if named or not self.ours else "one" if front else self.rng.choice(("one", "something"))
+        article = ["a"] * (bool(front) or head == self.topic)
+        return " ".join([*article, *front, head, *(f"like {head}" for head in heads), *back])
+
+    def _more(self, skip: Sequence[str | None], chance: float) -> tuple[str, Changes]:
+        """Perhaps a further sentence from the user, with what it sets."""
+        if self.rng.random() >= chance:
+            return (f" {self._question()}" if self.rng.random() < 0.3 else ""), {}
+        values = self._values(self.rng.randint(1, 2), [*skip, self.name])
+        return (f" {self._say('followers', thing=self._thing(values, named=False))}." if values else ""), values
+
+    def _question(self) -> str:
+        return self._say("questions", noun=self._noun(self.rng.choice(list(self.slots))))
+
+    def _ask_text(self, slot: str) -> str:
+        return fill(self.rng.choice(self.slots[slot].asks), noun=self._noun(slot), thing=self.topic)
+
+    def _open(self) -> Exchange:
+        self.ours = not self.elsewhere or self.rng.random() < 0.6
+        self.topic = self.rng.choice(self.synonyms if self.ours else self.rng.choice(self.elsewhere))
+        values = self._values(self.rng.choice((0, 1, 1, 2, 2, 3)))
+        if self.name in values:
+            values = {self.name: values[self.name]}
+        user = self._say("openers", thing=self._thing(values)) + "."
+        more, extra = self._more(list(values), 0.25)
+        return self._say("closings"), user + more, values | extra
+
+    def _ask(self) -> Exchange:
+        [(slot, value)] = self._values(1).items()
+        system, role, chance = f"{self._say('leads')} {self._ask_text(slot)}", self.slots[slot].role, self.rng.random()
+        if role != "whether" and self.schema[slot].type in ("open", "categorical") and self.rng.random() < 0.3:
+            options = [value, self._value(slot)]
+            self.rng.shuffle(options)
+            system = f"{self._say('leads')} {self._say('lists', v=options[0], w=options[1])}"
+            chance = max(chance, 0.25 * (slot == self.name))
+        if not self.ours:
+            system = f"{system[:-1]} for the {self.topic}?"
+        if chance < 0.22 and role not in (*_BOOKING, *_PLACES, "name"):
+            user, value = self._say(self.rng.choice(("indifferent", "indifferent_to")), noun=self._noun(slot)), DONTCARE
+        elif chance > 0.88:
+            more, extra = self._more([slot], 0.7)
+            return system, more.strip() or self._question(), extra
+        elif role == "whether" and chance < 0.6:
+            user = self._say("yes" if BOOLEANS[normalize(value)] else "no")
+        elif chance < 0.55:
+            user = self._say("picks" if slot == self.name else "replies", v=self._written(slot, value))
+        else:
+            user = self._say("followers", thing=self._thing({slot: value}, named=False)) + "."
+        more, extra = self._more([slot], 0.4)
+        return system, user + more, {slot: value} | extra
+
+    def _booking(self) -> tuple[str, Changes]:
+        values = self._values(self.rng.randint(1, 3), roles=_BOOKING)
+        phrases = [self._phrase(slot, value).lstrip("<=") for slot, value in values.items()]
+        return " ".join([self._say("bookings"), *phrases]) + ".", values
+
+    def _described(self) -> str:
+        """What the system says of an item sets nothing, so it has the user's values or those of other slots."""
+        values = self._values(self.rng.randint(1, 3), [self.name])
+        kept = {slot: self.state.get(slot, (value,))[0] for slot, value in values.items()}
+        return self._thing({slot: value for slot, value in kept.items() if value != DONTCARE})
+
+    def _offer(self) -> Exchange:
+        name = self._value(self.name) if self.name else ""
+        if not self.name:
+            system = self._say("reports", thing=self._described())
+        else:
+            system = self._say("offers", v=self._written(self.name, name), thing=self._described())
+        if not self.ours and self.topic not in system:
+            system = f"For the {self.topic}: {system}"
+        if self.rng.random() < 0.12:
+            return system, self._say("rejects"), {}
+        more, values = self._booking() if self.rng.random() < 0.55 else (self._question(), {})
+        return system, f"{self._say('accepts')} {more}", values | ({self.name: name} if self.name else {})
+
+    def _propose(self) -> Exchange:
+        [(slot, value)] = self._values(1).items()
+        if self.slots[slot].role == "whether" or not self.ours:
+            return self._report()
+        system = self._say("proposals", v=self._written(slot, value))
+        return (
+            (system, self._say("accepts"), {slot: value})
+            if self.rng.random() < 0.7
+            else (system, self._say("rejects"), {})
+        )
+
+    def _change(self) -> Exchange:
+        if not self.state or not self.ours:
+            return self._ask()
+        slot = self.rng.choice(list(self.state))
+        if self.rng.random() < 0.15:
+            return self._say("closings"), self._say("withdrawals", noun=self._noun(slot)), {slot: ""}
+        values = {slot: self._value(slot)}
+        return self._say("failures"), self._say("changes", thing=self._thing(values, named=False)), values
+
+    def _report(self) -> Exchange:
+        user = self._question() if self.rng.random() < 0.7 else self._say("thanks")
+        return self._say("reports", thing=self._described()), user, {}
+
+    def _refer(self) -> list[Turn]:
+        """Values said of other things, which the user later takes over without repeating them."""
+        places = self._values(2, roles=_PLACES)
+        shared = (
+            places if places and self.rng.random() < 0.6 else self._values(1, roles=("area", "day", "people", "price"))
+        )
+        if not shared or len(self.elsewhere) < len(shared):
+            return []
+        turns, pointers, self.ours = [], [], False
+        shared = dict(sorted(shared.items(), key=lambda item: self.slots[item[0]].role != "origin"))
+        for (slot, value), line in zip(shared.items(), self.rng.sample(self.elsewhere, len(shared)), strict=True):
+            self.topic = self.rng.choice(line)
+            if slot in places:
+                turns.append(self._turn(self._say("closings"), self._say("openers", thing=self._thing({})) + ".", {}))
+                offer = self._say("offers", v=self._written(slot, value), thing=self._thing({}))
+                turns.append(self._turn(offer, f"{self._say('accepts')} {self._question()}", {}))
+                pointers.append(fill(self.rng.choice(self.slots[slot].phrases), v=f"the {self.topic}"))
+            else:
+                turns.append(self._turn("", self._say("openers", thing=self._thing({slot: value})) + ".", {}))
+                same = self._say("same", noun=self._noun(slot), thing=self.topic)
+                pointers.append(f"{'in' if self.slots[slot].role in ('area', 'price') else 'for'} {same}")
+        turns.append(self._turn(self._say("leads"), self._question(), {}))
+        if len(pointers) == 2 and self.rng.random() < 0.4:
+            pointers = [self.rng.choice(("between the two places", "to get between the two", "between them"))]
+        self.topic, self.ours = self.rng.choice(self.synonyms), True
+        user = self._say("openers", thing=" ".join([self._thing({}), *pointers])) + "."
+        more, extra = self._more(list(shared), 0.5)
+        return [*turns, self._turn(self._say("closings"), user + more, shared | extra)]

@@ -1,0 +1,122 @@
+"""An adapter on disk: a PEFT folder with one side file."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import BaseModel, ValidationError
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+import fewturn
+from fewturn.dialogues.schema import Schema
+from fewturn.errors import FewturnError
+from fewturn.formats.documents import read_json
+from fewturn.outputs import SIDE_FILE, Inputs, replace_folder
+from fewturn.tracker.adapter import Adapter, Training
+from fewturn.tracker.backbone import Backbone
+from fewturn.tracker.card import adapter_card
+from fewturn.tracker.layout import SEGMENTS, Layout
+from fewturn.tracker.model import PromptModel
+
+FORMAT = 1
+KIND = "adapter"
+WEIGHTS = "adapter_model.safetensors"
+
+
+class _SideFile(BaseModel):
+    format: int
+    fewturn: str
+    base_model: str
+    base_fingerprint: str
+    slots: dict[str, Any]
+    typed: list[str]
+    layout: Layout
+    training: Training
+    scores: list[dict[str, Any]]
+
+
+def save(adapter: Adapter, folder: str | Path, inputs: Inputs = (), source: str | None = None) -> None:
+    """Write `adapter` whole or not at all. `source` is the name by which its card loads it."""
+    from peft import MultitaskPromptTuningConfig
+
+    backbone, bank = adapter.model.backbone, adapter.model.bank.detach().cpu().contiguous()
+    rows, width = bank.shape
+    # The bank is no prefix, so stock `generate` must not prepend it. With no tasks it raises, whatever `task_ids` is.
+    config = MultitaskPromptTuningConfig(
+        task_type="SEQ_2_SEQ_LM",
+        base_model_name_or_path=backbone.name,
+        inference_mode=True,
+        num_virtual_tokens=rows,
+        token_dim=width,
+        num_transformer_submodules=1,
+        num_tasks=0,
+    )
+    tasks = {"prefix_task_cols": torch.zeros(0, rows, 1), "prefix_task_rows": torch.zeros(0, 1, width)}
+    side = _SideFile(
+        format=FORMAT,
+        fewturn=fewturn.__version__,
+        base_model=backbone.name,
+        base_fingerprint=backbone.fingerprint,
+        slots=adapter.schema.to_dict(),
+        typed=sorted(adapter.typed),
+        layout=adapter.model.layout,
+        training=adapter.training,
+        scores=adapter.scores,
+    )
+    with replace_folder(folder, KIND, inputs) as draft:
+        config.save_pretrained(str(draft))
+        save_file({"prompt_embeddings": bank, **tasks}, draft / WEIGHTS, metadata={"format": "pt"})
+        (draft / SIDE_FILE).write_text(json.dumps(side.model_dump(mode="json")), encoding="utf-8")
+        (draft / "README.md").write_text(adapter_card(adapter, source or Path(folder).name), encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An adapter that has been read and is waiting for its base."""
+
+    name: str
+    side: _SideFile
+    bank: torch.Tensor
+
+    @classmethod
+    def read(cls, folder: Path, name: str) -> "Stored":
+        content = read_json(folder / SIDE_FILE) if (folder / SIDE_FILE).is_file() else None
+        if not isinstance(content, dict) or content.get("kind") != KIND:
+            raise FewturnError(f"{name} is no fewturn adapter. Give a folder that `fewturn train` wrote.")
+        if content.get("format") != FORMAT:
+            raise FewturnError(
+                f"{name} has format {content.get('format')}; this fewturn reads {FORMAT}. Upgrade fewturn."
+            )
+        try:
+            return cls(name, _SideFile.model_validate(content), load_file(folder / WEIGHTS)["prompt_embeddings"])
+        except ValidationError as error:
+            raise _damaged(name, f"{SIDE_FILE} has a bad {error.errors()[0]['loc'][0]}") from None
+        except (SafetensorError, KeyError, FileNotFoundError):
+            raise _damaged(name, f"{WEIGHTS} cannot be read") from None
+
+    def on(self, backbone: Backbone) -> Adapter:
+        side = self.side
+        if backbone.fingerprint != side.base_fingerprint:
+            raise FewturnError(
+                f"{self.name} was trained on {side.base_model} (weights {side.base_fingerprint}), not on {backbone.name} "
+                f"(weights {backbone.fingerprint}). Load it on its own base, or train it again on this one."
+            )
+        schema, (words, width) = Schema.from_dict(side.slots, self.name), backbone.vocabulary.shape
+        pairs = [pair for prompt in side.layout.slots.values() for pair in (*prompt.before, *prompt.after)]
+        fits = (
+            self.bank.shape[1:] == (width,)
+            and schema.keys() == side.layout.slots.keys()
+            and all(0 <= token < words + len(self.bank) and 0 <= part < len(SEGMENTS) for token, part in pairs)
+        )
+        if not fits or not self.bank.isfinite().all():
+            raise _damaged(self.name, f"{WEIGHTS} does not match {SIDE_FILE}")
+        return Adapter(
+            PromptModel(backbone, side.layout, self.bank), schema, frozenset(side.typed), side.training, side.scores
+        )
+
+
+def _damaged(name: str, reason: str) -> FewturnError:
+    return FewturnError(f"The adapter {name} is damaged: {reason}. Copy, pull or train it again.")

@@ -1,0 +1,156 @@
+"""`Tracker`: one or more adapters on one T5."""
+
+import logging
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset
+
+from fewturn.dialogues.about import about
+from fewturn.dialogues.model import Dialogue, State, Turn
+from fewturn.dialogues.rows import iter_dialogues, to_dataset
+from fewturn.dialogues.schema import Schema
+from fewturn.errors import FewturnError
+from fewturn.formats.records import parse_turns
+from fewturn.hub.push import push_folder
+from fewturn.loading.names import resolve
+from fewturn.loading.remote import pull
+from fewturn.outputs import Inputs
+from fewturn.terminal import progress
+from fewturn.tracker import storage
+from fewturn.tracker.adapter import Adapter
+from fewturn.tracker.backbone import Backbone
+from fewturn.tracker.queries import check_lengths
+
+log = logging.getLogger(__name__)
+
+_TURNS_AT_ONCE = 256
+
+
+class Tracker:
+    """Says which value the user has given for each slot. Get one from `train` or `from_pretrained`."""
+
+    def __init__(self, adapters: Sequence[Adapter]) -> None:
+        self.adapters = list(adapters)
+        domains = [domain.casefold() for adapter in adapters for domain in adapter.schema.domains]
+        if twice := sorted({domain for domain in domains if domains.count(domain) > 1}):
+            raise FewturnError(f"Two adapters track the domain {twice[0]!r}. Load one of them.")
+        self.schema = reduce(Schema.__or__, (adapter.schema for adapter in adapters))
+
+    def __repr__(self) -> str:
+        return f"Tracker({', '.join(self.domains)} on {self.backbone.name})"
+
+    @property
+    def domains(self) -> tuple[str, ...]:
+        return self.schema.domains
+
+    @property
+    def backbone(self) -> Backbone:
+        return self.adapters[0].model.backbone
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        adapters: str | Path | Sequence[str | Path],
+        *,
+        revision: str | None = None,
+        base: str | Path | None = None,
+        device: str | None = None,
+        dtype: str | None = None,
+    ) -> "Tracker":
+        """Load adapters from folders or the Hub onto one T5.
+
+        Args:
+            revision: A tag, branch or commit, for adapters on the Hub.
+            base: Where the base model is now, if it has moved. Its weights must be the ones trained on.
+            dtype: `float32` or `bfloat16`; by default the latter where the hardware has it.
+        """
+        sources = [adapters] if isinstance(adapters, str | Path) else list(adapters)
+        if not sources:
+            raise FewturnError("No adapter was given. Name a folder or a Hub id.")
+        targets = [resolve(source, (), storage.KIND) for source in sources]
+        if revision is not None and all(target.kind != "hub" for target in targets):
+            raise FewturnError(f"{targets[0].name} is a folder, and has no revision {revision!r}. Leave it out.")
+        stored = [
+            storage.Stored.read(pull(t.name, "model", revision) if t.kind == "hub" else Path(t.name), t.name)
+            for t in targets
+        ]
+        backbone = Backbone.load(base or stored[0].side.base_model, device, dtype)
+        tracker = cls([adapter.on(backbone) for adapter in stored])
+        log.info("Loaded %s: %s", ", ".join(target.name for target in targets), tracker)
+        return tracker
+
+    def save_pretrained(self, folder: str | Path, *, inputs: Inputs = ()) -> None:
+        """Write the adapter. An earlier adapter in `folder` is replaced; any other folder, or one of `inputs`, is not."""
+        storage.save(self._only_adapter(), folder, inputs)
+
+    def push_to_hub(
+        self, repo_id: str, *, private: bool = True, tag: str | None = None, token: str | None = None
+    ) -> str:
+        """Publish the adapter in one tagged commit, privately unless asked, and return its address."""
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch, storage.KIND)
+            storage.save(self._only_adapter(), folder, source=repo_id)
+            return push_folder(folder, repo_id, private=private, tag=tag, token=token)
+
+    def _only_adapter(self) -> Adapter:
+        if len(self.adapters) > 1:
+            raise FewturnError(f"{self} holds {len(self.adapters)} adapters. Load and save them one at a time.")
+        return self.adapters[0]
+
+    def track(self, conversation: Sequence[str] | Sequence[Mapping[str, Any]]) -> dict[str, str]:
+        """The state after the user's last utterance.
+
+        `conversation` is a list of utterances with the user first, of `{system, user}` turns, or of `{role, content}`
+        messages.
+        """
+        if isinstance(conversation, str):
+            conversation = [conversation]
+        if not conversation:
+            return {}
+        items = [
+            {"role": ("user", "assistant")[place % 2], "content": item} if isinstance(item, str) else item
+            for place, item in enumerate(conversation)
+        ]
+        dialogue = Dialogue("conversation", (), parse_turns(items, "The conversation"))
+        check_lengths([dialogue])
+        [tracked] = self._track([dialogue])
+        return {slot: values[0] for slot, values in (tracked.turns[-1].state or {}).items()}
+
+    def track_dataset(self, dataset: Dataset) -> Dataset:
+        """The same dialogues with every turn's state predicted. Their labels, if any, are not read."""
+        turns = check_lengths(iter_dialogues(dataset))
+
+        def tracked() -> Iterator[Dialogue]:
+            with progress("Tracking", turns, "turn") as advance:
+                for chunk in _chunks(dataset):
+                    yield from self._track(chunk)
+                    advance(sum(len(dialogue.turns) for dialogue in chunk))
+
+        return to_dataset(tracked(), replace(about(dataset), recipe={}))
+
+    def _track(self, dialogues: Sequence[Dialogue]) -> Iterator[Dialogue]:
+        points = [(dialogue.turns, index) for dialogue in dialogues for index in range(len(dialogue.turns))]
+        changes = zip(*(adapter.changes(points) for adapter in self.adapters), strict=True)
+        for dialogue in dialogues:
+            state: State = {}
+            turns = []
+            for turn in dialogue.turns:
+                state = state | {slot: (value,) for found in next(changes) for slot, value in found.items()}
+                state = {slot: values for slot, values in state.items() if values[0]}
+                turns.append(Turn(turn.system, turn.user, state))
+            yield replace(dialogue, turns=turns)
+
+
+def _chunks(dataset: Dataset) -> Iterator[list[Dialogue]]:
+    chunk: list[Dialogue] = []
+    for dialogue in iter_dialogues(dataset):
+        chunk.append(dialogue)
+        if sum(len(held.turns) for held in chunk) >= _TURNS_AT_ONCE:
+            yield chunk
+            chunk = []
+    yield chunk
