@@ -3,7 +3,7 @@
 from functools import cached_property
 from random import Random
 
-from fewturn.augmentation.contract import Augmenter
+from fewturn.augmentation.contract import Augmenter, Origin
 from fewturn.augmentation.template import Template, delexicalise
 from fewturn.dialogues.model import Dialogue
 
@@ -14,14 +14,18 @@ class Values(Augmenter):
     name = "values"
 
     @cached_property
-    def _templates(self) -> dict[str, tuple[Dialogue, Template]]:
-        return {source.id: (source, delexicalise(source, self.schema)) for source in self.dialogues}
+    def _fitted(self) -> dict[str, tuple[Dialogue, Template, Origin]]:
+        return {source.id: self._prepare(source) for source in self.dialogues}
+
+    def _prepare(self, source: Dialogue) -> tuple[Dialogue, Template, Origin]:
+        return source, delexicalise(source, self.schema), Origin.of(source)
 
     def generate(self, source: Dialogue, rng: Random) -> Dialogue | None:
-        fitted, template = self._templates.get(source.id, (None, None))
-        if template is None or (fitted is not source and fitted != source):
-            template = delexicalise(source, self.schema)
+        fitted = self._fitted.get(source.id)
+        _, template, origin = (
+            fitted if fitted and (fitted[0] is source or fitted[0] == source) else self._prepare(source)
+        )
         chosen = template.draw(self.pool, rng)
         if chosen is None or not any(chosen):
             return None
-        return self.synthetic(template.realise(chosen), source.domains, [source])
+        return self.synthetic(template.realise(chosen), source.domains, [origin])

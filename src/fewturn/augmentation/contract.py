@@ -3,62 +3,147 @@
 import hashlib
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from datasets import Dataset
 
 from fewturn.augmentation.pool import ValuePool
 from fewturn.dialogues.about import about
+from fewturn.dialogues.align import Span
+from fewturn.dialogues.comprehension import comprehension_rows, from_comprehension
 from fewturn.dialogues.inference import infer_schema, seen_values
 from fewturn.dialogues.model import Dialogue, Turn, require_labels
-from fewturn.dialogues.rows import DIALOGUE_FEATURES, from_row, iter_dialogues, to_row
+from fewturn.dialogues.rows import (
+    COMPREHENSION_FEATURES,
+    DIALOGUE_FEATURES,
+    Row,
+    from_row,
+    is_comprehension,
+    iter_dialogues,
+    rows_to_dataset,
+    to_row,
+)
 from fewturn.dialogues.schema import Schema
+from fewturn.errors import FewturnError
+
+_T = TypeVar("_T")
+
+
+class Origin(NamedTuple):
+    """The ids and digests of the real dialogues behind some text."""
+
+    ids: tuple[str, ...]
+    digests: tuple[str, ...]
+
+    @classmethod
+    def of(cls, dialogue: Dialogue) -> "Origin":
+        return cls(dialogue.sources or (dialogue.id,), dialogue.source_digests or (dialogue.digest(),))
+
+
+@dataclass(slots=True)
+class Synthetic(Dialogue):
+    """A new dialogue, with what its maker may know beyond the row."""
+
+    spans: dict[str, Span] | None = None
+    """The mention that set each slot of the final state. Without them, the aligner finds the answers."""
+    chain: int = 0
+    """Identifies the sequence of turn pairs, for a method that counts its new ones."""
 
 
 class Augmenter(ABC):
-    """Subclasses set `name` and write `generate`.
+    """Subclasses set `name` and write `generate`. Fitted on comprehension rows, an augmenter makes comprehension rows.
 
     `dataset.map(augmenter, batched=True, features=augmenter.features)` gives up to `copies` new rows for each row.
     Each is seeded by the seed and its source, so workers and batch sizes do not change the result.
     """
 
     name: ClassVar[str]
-    features = DIALOGUE_FEATURES
+    real_chains: frozenset[int] = frozenset()
+    """The `Synthetic.chain` of each dialogue that the augmenter was fitted on."""
 
     def __init__(self, dataset: Dataset, *, seed: int = 0, schema: Schema | None = None, copies: int = 1) -> None:
+        if not isinstance(dataset, Dataset):
+            raise FewturnError(
+                f"An augmenter is fitted on a Dataset, not on a {type(dataset).__name__}. "
+                "Fit it on one split or a few shots; it can then map any stream."
+            )
         self.seed, self.copies = seed, copies
+        self.comprehension = is_comprehension(dataset)
+        self.features = COMPREHENSION_FEATURES if self.comprehension else DIALOGUE_FEATURES
+        dataset = from_comprehension(dataset)
         self.dialogues = list(iter_dialogues(dataset))
         require_labels(self.dialogues, "augmenting")
         self.schema = infer_schema(self.dialogues, about(dataset).schema | (schema or Schema()))
         self.pool = ValuePool(self.schema, seen_values(self.dialogues))
+        self.declares = Schema()
+        """What the method adds to the declared schema of its rows."""
+        self.recipe: dict[str, Any] = {}
+        """What the method adds to their recipe."""
         self.code = _code_digest(type(self))  # `map` fingerprints attributes, not code: this keeps its cache fresh
+
+    @classmethod
+    def domains(cls, found: list[str], **options: Any) -> list[str]:
+        """Those of the data's domains that the method augments, given the options for its constructor."""
+        return found
 
     @abstractmethod
     def generate(self, source: Dialogue, rng: Random) -> Dialogue | None:
         """One new dialogue, made with `synthetic`, or None. All chance must come from `rng`."""
 
-    def synthetic(self, turns: list[Turn], domains: tuple[str, ...], sources: Iterable[Dialogue]) -> Dialogue:
-        """A dialogue that names the real ones whose text it uses. Its id comes from its text."""
-        text = "\n".join(f"{turn.system}\n{turn.user}" for turn in turns)
+    def synthetic(self, turns: list[Turn], domains: tuple[str, ...], sources: Iterable[Dialogue | Origin]) -> Synthetic:
+        """A dialogue that names the real ones whose text it uses. Its id comes from its text, whatever the case."""
+        if not (self.comprehension or turns[-1].user):
+            turns = turns[:-1]  # a last word of the system's belongs in a context, but it is no turn
         ids: dict[str, None] = {}
         digests: dict[str, None] = {}
-        for source in sources:
-            ids |= dict.fromkeys(source.sources or [source.id])
-            digests |= dict.fromkeys(source.source_digests or [source.digest()])
+        for source in dict.fromkeys(Origin.of(s) if isinstance(s, Dialogue) else s for s in sources):
+            ids |= dict.fromkeys(source.ids)
+            digests |= dict.fromkeys(source.digests)
+        text = "\n".join([f"{turn.system.strip()}\n{turn.user.strip()}" for turn in turns]).lower()
         name = f"{self.name}-{hashlib.sha256(f'{domains}{text}'.encode()).hexdigest()[:16]}"
-        return Dialogue(name, domains, turns, self.name, tuple(ids), tuple(digests))
+        return Synthetic(name, domains, turns, self.name, tuple(ids), tuple(digests))
 
-    def draw(self, source: Dialogue, copy: int) -> Dialogue | None:
+    def by_domain(self) -> dict[str, list[Dialogue]]:
+        """The fitted dialogues of each domain, with that domain's labels alone."""
+        domains = dict.fromkeys(domain for dialogue in self.dialogues for domain in dialogue.domains)
+        return {domain: [d.restricted([domain]) for d in self.dialogues if d.involves(domain)] for domain in domains}
+
+    def draw(self, source: Dialogue, copy: int | str) -> Dialogue | None:
         return self.generate(source, Random(f"{self.seed}:{source.id}:{copy}"))
+
+    def rows(self, made: Dialogue) -> list[Row]:
+        """A new dialogue in the layout of `features`."""
+        if not self.comprehension:
+            return [to_row(made)]
+        return comprehension_rows(made, self.schema, made.spans if isinstance(made, Synthetic) else None)
 
     def __call__(self, batch: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
         columns = list(batch)
-        sources = [from_row(dict(zip(columns, row, strict=True))) for row in zip(*batch.values(), strict=True)]
-        rows = [to_row(new) for source in sources for copy in range(self.copies) if (new := self.draw(source, copy))]
+        given = (dict(zip(columns, row, strict=True)) for row in zip(*batch.values(), strict=True))
+        rows = [new for row in given for new in self._copies(row)]
         return {column: [row[column] for row in rows] for column in self.features}
+
+    def _copies(self, row: Row) -> Iterator[Row]:
+        if self.comprehension != ("question" in row):
+            raise FewturnError("The augmenter was fitted on another kind of rows. Fit it on rows like those it maps.")
+        if self.comprehension:  # a dialogue's questions may lie in several batches, so each row stands alone
+            [source] = iter_dialogues(from_comprehension(rows_to_dataset([row], self.features)))
+        else:
+            source = from_row(row)
+        for copy in range(self.copies):
+            made = self.draw(source, f"{row['id']}:{copy}" if self.comprehension else copy)
+            if rows := made and self.rows(made):
+                yield next((new for new in rows if new.get("slot") == row.get("slot")), rows[0])
+
+
+def for_domain(fitted: Mapping[str, _T], source: Dialogue, rng: Random) -> _T | None:
+    """What was fitted for one of the source's domains. The keys are in `casefold` form."""
+    choices = [fitted[key] for domain in source.domains if (key := domain.casefold()) in fitted]
+    return rng.choice(choices) if choices else None
 
 
 def _code_digest(method: type) -> str:

@@ -1,37 +1,42 @@
-"""`augment`: fit a method on each domain and draw distinct rows through `Dataset.map`."""
+"""`augment`: fit each method on each domain, and share the rows among them."""
 
 import hashlib
+import inspect
 import json
 import logging
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import pyarrow as pa
-from datasets import Dataset, DatasetDict, concatenate_datasets
+from datasets import Dataset, DatasetDict
+from datasets.utils import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
 
 import fewturn
 from fewturn import plugins
 from fewturn.augmentation.contract import Augmenter
+from fewturn.augmentation.drawing import Keys, Stream, gather
 from fewturn.dialogues.about import about, with_about
-from fewturn.dialogues.rows import iter_dialogues, iter_rows, to_row
+from fewturn.dialogues.model import Dialogue
+from fewturn.dialogues.rows import is_comprehension, iter_dialogues, iter_rows
 from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.shots import select_domain
 from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError
 from fewturn.formats.schema_file import read_schema
+from fewturn.terminal import progress
 
 log = logging.getLogger(__name__)
 
 GROUP = "fewturn.augmenters"
-_SMALLEST_ROUND = 200
+Method = str | type[Augmenter]
 
 
 def augment(
     dataset: Dataset | DatasetDict,
-    method: str = "values",
+    method: Method | Sequence[Method] = "values",
     n: int = 1000,
     seed: int = 0,
     *,
@@ -40,61 +45,90 @@ def augment(
     batch_size: int = 1000,
     **options: Any,
 ) -> Dataset:
-    """`n` distinct new rows, shared evenly among the domains; fewer, with a warning, when no more exist."""
+    """`n` distinct new rows of the kind given; fewer, with a warning, when no more exist.
+
+    `method` is a name, an `Augmenter` class, or several, as a list or as "values+nshot". The rows are shared evenly
+    among methods and domains. Each option, such as `pack`, goes to the methods that take it.
+    """
     if n < 1:
         raise FewturnError(f"Cannot make {n} rows. Ask for 1 or more.")
+    methods = _methods(method, {key: value for key, value in options.items() if value is not None})
     dataset = pick_split(dataset, "learn")
     facts = replace(about(dataset), schema=about(dataset).schema | read_schema(schema))
     dataset = with_about(dataset, facts)
-    domains = list(dict.fromkeys(domain for dialogue in iter_dialogues(dataset) for domain in dialogue.domains))
-    if not domains:
+    streams = list(_streams(dataset, methods, seed))
+    if not streams:
         raise FewturnError("No dialogue has a state with a slot, so there is nothing to augment. Label some turns.")
-    kind = plugins.load(GROUP, method, "augmenter")
-    parts = [
-        _distinct(kind(select_domain(dataset, domain), seed=seed, **options), share, num_proc, batch_size)
-        for place, domain in enumerate(domains)
-        if (share := len(range(place, n, len(domains))))
-    ]
-    made = concatenate_datasets(parts)
+    made = gather(_shares(streams, n, num_proc, batch_size), streams[0].augmenter.features)
+
+    name = "+".join(kind.name for kind in methods)
     if len(made) < n:
-        log.warning("%s found only %d distinct new rows of the %d asked for.", method, len(made), n)
-    source = hashlib.sha256()
-    for row in iter_rows(dataset):
-        source.update(json.dumps(row).encode())
-    recipe = {"method": method, "n": n, "seed": seed, "source_digest": source.hexdigest()[:16]}
-    return with_about(made, replace(facts, recipe=recipe | {"fewturn": fewturn.__version__}))
+        log.warning("%s found only %s distinct new rows of the %s asked for.", name, f"{len(made):,}", f"{n:,}")
+    recipe = {"method": name, "n": n, "seed": seed, "source_digest": _digest(iter_rows(dataset))}
+    recipe |= {"schema_digest": _digest([facts.schema.to_dict()]), "fewturn": fewturn.__version__}
+    declared = facts.schema
+    for stream in streams:
+        recipe |= stream.augmenter.recipe
+        declared = stream.augmenter.declares | declared
+    return with_about(made, replace(facts, schema=declared, recipe=recipe | _count_chains(streams)))
 
 
-def _distinct(augmenter: Augmenter, n: int, num_proc: int | None, batch_size: int) -> Dataset:
-    """Draw in growing rounds until there are `n` rows or a round brings nothing new."""
-    sources = augmenter.dialogues
+def _methods(method: Method | Sequence[Method], options: dict[str, Any]) -> dict[type[Augmenter], dict[str, Any]]:
+    """Each method's class, with the options that it takes."""
+    asked = re.split("[+,]", method) if isinstance(method, str) else [method] if isinstance(method, type) else method
+    kinds = [plugins.load(GROUP, m.strip().lower(), "augmenter") if isinstance(m, str) else m for m in asked]
+    if not kinds:
+        raise FewturnError(f"No method is named. Choose from: {', '.join(plugins.names(GROUP))}.")
+    taken = {kind: {k: v for k, v in options.items() if k in inspect.signature(kind).parameters} for kind in kinds}
+    for key in options:
+        if not any(key in own for own in taken.values()):
+            names = " or ".join(kind.name for kind in kinds)
+            raise FewturnError(f"{key!r} is no option of {names}. Leave it out, or choose a method that takes it.")
+    return taken
 
-    def rows(draws: pa.Table) -> pa.Table:
-        made = (augmenter.draw(sources[i % len(sources)], i // len(sources)) for i in draws["draw"].to_pylist())
-        return pa.Table.from_pylist([to_row(new) for new in made if new], schema=augmenter.features.arrow_schema)
 
-    seen = {augmenter.synthetic(source.turns, source.domains, ()).id for source in sources}
-    parts: list[Dataset] = []
-    drawn = found = 0
-    while found < n:
-        size = max(_SMALLEST_ROUND, min(2 * (n - found), max(drawn, len(sources))))
-        draws = Dataset.from_dict({"draw": range(drawn, drawn + size)}).with_format("arrow")
-        part = draws.map(
-            rows,
-            batched=True,
-            batch_size=batch_size,
-            num_proc=num_proc,
-            remove_columns="draw",
-            features=augmenter.features,
-            new_fingerprint=uuid4().hex[:16],
-        ).with_format(None)
-        new = []
-        for index, name in enumerate(part["id"]):
-            if name not in seen and found + len(new) < n:
-                seen.add(name)
-                new.append(index)
-        parts.append(part.select(new))
-        drawn, found = drawn + size, found + len(new)
-        if not new:
-            break
-    return concatenate_datasets(parts)
+def _streams(dataset: Dataset, methods: dict[type[Augmenter], dict[str, Any]], seed: int) -> Iterator[Stream]:
+    if is_comprehension(dataset):
+        found = list(dict.fromkeys(row.get("domain") or "" for row in iter_rows(dataset)))
+    else:
+        found = list({name.casefold(): name for d in iter_dialogues(dataset) for name in d.domains}.values())
+    seen = Keys()
+    for kind, options in methods.items():
+        for domain in kind.domains(found, **options):
+            own = select_domain(dataset, domain) if any(found) else dataset
+            augmenter = kind(own, seed=seed, **options)
+            yield Stream(augmenter, augmenter.dialogues or [Dialogue(domain, (domain,), [])], seen)
+
+
+def _shares(streams: list[Stream], n: int, num_proc: int | None, batch_size: int) -> Iterator[pa.Table]:
+    """Even shares. What an exhausted stream leaves goes to the others."""
+    quiet = are_progress_bars_disabled()
+    disable_progress_bars()  # `map` would draw a bar for each round
+    try:
+        with progress("Augmenting", n, "row") as advance:
+            while n and (live := [stream for stream in streams if not stream.exhausted]):
+                for stream, share in [(stream, len(range(place, n, len(live)))) for place, stream in enumerate(live)]:
+                    for table in stream.take(share, num_proc, batch_size):
+                        n -= len(table)
+                        advance(len(table))
+                        yield table
+    finally:
+        if not quiet:
+            enable_progress_bars()
+
+
+def _count_chains(streams: list[Stream]) -> dict[str, int]:
+    chaining = [stream for stream in streams if stream.augmenter.real_chains]
+    if not chaining:
+        return {}
+    total = sum(len(stream.chains.sorted) for stream in chaining)
+    new = total - sum(chain in s.chains.sorted for s in chaining for chain in s.augmenter.real_chains)
+    log.info("Of %s distinct chains of turn pairs, %s are new.", f"{total:,}", f"{new:,}")
+    return {"chains": total, "new_chains": new}
+
+
+def _digest(records: Iterable[Any]) -> str:
+    digest = hashlib.sha256()
+    for record in records:
+        digest.update(json.dumps(record).encode())
+    return digest.hexdigest()[:16]

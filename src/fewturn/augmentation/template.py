@@ -93,9 +93,7 @@ class Template:
 
 
 def _rivals(pool: ValuePool, variable: Variable) -> str:
-    """Variables with the same rivals take different values: all open ones, and those of one slot."""
-    slot = variable.slots[0]
-    return "" if slot in pool.schema and pool.schema[slot].type == "open" else slot
+    return pool.rivals.get(variable.slots[0], variable.slots[0])
 
 
 def _draw_unused(variable: Variable, used: set[tuple[str, str]], pool: ValuePool, rng: Random) -> str | None:

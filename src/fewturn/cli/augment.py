@@ -1,5 +1,90 @@
 """Commands: augment and pack."""
 
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from fewturn.cli.options import Config, Data, Domain, OutFile, SchemaFile, Seed, Split, open_data
+from fewturn.outputs import check_file
+
+if TYPE_CHECKING:
+    from datasets import Dataset
+
+log = logging.getLogger(__name__)
 app = typer.Typer()
+
+
+@app.command()
+def augment(
+    data: Data,
+    output: OutFile,
+    method: Annotated[
+        str, typer.Option(help="values, velocidapter, nshot or a plug-in's name. Join several with +.")
+    ] = "values",
+    n: Annotated[int, typer.Option("-n", min=1, help="How many rows to make.")] = 1000,
+    seed: Seed = 0,
+    schema: SchemaFile = None,
+    pack: Annotated[
+        str | None,
+        typer.Option(help="For velocidapter: hotel, restaurant, taxi, a YAML file or a four-file folder."),
+    ] = None,
+    domain: Domain = None,
+    config: Config = None,
+    split: Split = None,
+    num_proc: Annotated[int, typer.Option(min=1, help="Processes to use. The rows are the same for any.")] = 1,
+) -> None:
+    """Make new labelled rows from a few real ones."""
+    from fewturn.augmentation.run import augment as make_rows
+    from fewturn.formats.write import write_file
+
+    inputs = [data, schema, pack]
+    check_file(output, inputs)
+    made = make_rows(_seeds(data, config, split, domain, schema), method, n, seed, pack=pack, num_proc=num_proc)
+    write_file(made, output, inputs=inputs)
+    log.info("Wrote %s new rows to %s", f"{len(made):,}", output)
+
+
+@app.command()
+def pack(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="SOURCE", help="Labelled data to extract from, a shipped pack's name, or a four-file folder."
+        ),
+    ],
+    output: OutFile,
+    schema: SchemaFile = None,
+    domain: Domain = None,
+    config: Config = None,
+    split: Split = None,
+) -> None:
+    """Write a Velocidapter pack to edit and pass to `augment --pack`."""
+    from fewturn import plugins
+    from fewturn.augmentation.run import GROUP
+    from fewturn.errors import FewturnError
+
+    inputs = [source, schema]
+    check_file(output, inputs)
+    velocidapter = plugins.load(GROUP, "velocidapter", "augmenter")
+    if not velocidapter.is_pack(source):
+        velocidapter(_seeds(source, config, split, domain, schema)).save_pack(output, inputs)
+    elif schema or domain or config or split:
+        raise FewturnError(f"{source} is a pack, so --schema, --domain, --config and --split do not apply. Drop them.")
+    else:
+        velocidapter.copy_pack(source, output)
+    log.info("Wrote the pack to %s", output)
+
+
+def _seeds(data: str, config: str | None, split: str | None, domain: str | None, schema: Path | None) -> "Dataset":
+    from dataclasses import replace
+
+    from fewturn.dialogues.about import about, with_about
+    from fewturn.dialogues.shots import select_domain
+    from fewturn.formats.schema_file import read_schema, sheet_domain
+
+    declared = read_schema(schema)
+    dataset = open_data(data, config, split, "learn", sheet_domain(domain, declared))
+    dataset = with_about(dataset, replace(about(dataset), schema=about(dataset).schema | declared))
+    return dataset if domain is None else select_domain(dataset, domain)

@@ -1,0 +1,111 @@
+"""`nshot`: new dialogues chained from the turn pairs of a few real ones."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from datasets import Dataset
+
+from fewturn.augmentation.chunks import Chunk, Notation
+from fewturn.augmentation.contract import Augmenter, Origin, for_domain
+from fewturn.augmentation.cutting import cut
+from fewturn.augmentation.filling import Stock
+from fewturn.augmentation.pool import ValuePool
+from fewturn.dialogues.model import Dialogue, name_of
+
+_WALKS = 5
+Slots = frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """A turn pair and its function: the slots filled before it, after it and after the next pair.
+
+    `past` is None at the start of a dialogue and `next` at its end, since an empty state marks neither.
+    """
+
+    number: int
+    chunk: Chunk
+    origin: Origin
+    past: Slots | None
+    current: Slots
+    next: Slots | None
+
+
+class Chains:
+    """The turn pairs of one domain. B may follow A when B's past and current slots are A's current and next."""
+
+    def __init__(self, dialogues: Sequence[Dialogue], domain: str, pool: ValuePool) -> None:
+        self.domain = domain
+        self.longest = 2 * max(len(dialogue.turns) for dialogue in dialogues)
+        self.starts: list[Link] = []
+        self.followers: dict[tuple[Slots, Slots], list[Link]] = defaultdict(list)
+        self.real: set[int] = set()
+        notation = Notation({name_of(slot): slot for slot in pool.schema.restricted([domain])})
+        numbers: dict[tuple[object, ...], int] = {}
+        for dialogue in dialogues:
+            chain, origin = [], Origin.of(dialogue)
+            for key in _functions(dialogue, pool):
+                if key not in numbers:
+                    numbers[key] = len(numbers)
+                    for chunk in notation.read(key[0], f"Dialogue {dialogue.id!r}"):
+                        link = Link(numbers[key], chunk, origin, *key[1:])
+                        (self.starts if link.past is None else self.followers[link.past, link.current]).append(link)
+                chain.append(numbers[key])
+            self.real.add(hash(tuple(chain)))
+
+    def walk(self, rng: Random) -> list[Link] | None:
+        """A random path from a real start to a real end that uses no pair twice, or None at a dead end."""
+        chain: list[Link] = []
+        used: set[int] = set()
+        choices, flags = self.starts, 0
+        while len(chain) < self.longest:
+            link = _pick(choices, used, flags, rng)
+            if link is None:
+                break
+            chain.append(link)
+            if link.next is None:
+                return chain
+            used.add(link.number)
+            choices, flags = self.followers.get((link.current, link.next), []), link.chunk.effect.after(flags)
+        return None
+
+
+def _functions(dialogue: Dialogue, pool: ValuePool) -> Iterator[tuple[str, Slots | None, Slots, Slots | None]]:
+    filled = [frozenset(turn.state or ()) for turn in dialogue.turns]
+    return zip(map(str, cut(dialogue, pool)), [None, *filled], filled, [*filled[1:], None], strict=False)
+
+
+def _pick(choices: list[Link], used: set[int], flags: int, rng: Random) -> Link | None:
+    if choices:  # the first try nearly always fits, which spares a pass over all choices
+        link = choices[int(rng.random() * len(choices))]
+        if link.number not in used and link.chunk.effect.allows(flags):
+            return link
+    fitting = [link for link in choices if link.number not in used and link.chunk.effect.allows(flags)]
+    return rng.choice(fitting) if fitting else None
+
+
+class NShot(Augmenter):
+    """Samples a chain of compatible turn pairs, fills in values, and rebuilds the states from each pair's changes."""
+
+    name = "nshot"
+
+    def __init__(self, dataset: Dataset, **settings: Any) -> None:
+        super().__init__(dataset, **settings)
+        self.stock = Stock(self.pool)
+        self.chains = {name.casefold(): Chains(own, name, self.pool) for name, own in self.by_domain().items()}
+        self.real_chains = frozenset(chain for chains in self.chains.values() for chain in chains.real)
+
+    def generate(self, source: Dialogue, rng: Random) -> Dialogue | None:
+        chains = for_domain(self.chains, source, rng)
+        if chains is None:
+            return None
+        for _ in range(_WALKS):
+            chain = chains.walk(rng)
+            if chain and (filled := self.stock.fill([link.chunk for link in chain], rng)):
+                made = self.synthetic(filled[0], (chains.domain,), [link.origin for link in chain])
+                made.spans, made.chain = filled[1], hash(tuple([link.number for link in chain]))
+                return made
+        return None
