@@ -9,11 +9,10 @@ import datasets
 import pytest
 from huggingface_hub import DatasetCard
 
-from fewturn import FewturnError, augment, load_dataset
+from fewturn import FewturnError, augment, build, load_dataset
 from fewturn.dialogues.about import about
 from fewturn.formats.schema_file import read_schema
 from fewturn.formats.write import write_file
-from fewturn.hub.build import build
 
 
 def contents(folder):
@@ -90,6 +89,12 @@ def test_files_become_named_splits(bookings, cli, tmp_path):
     assert cli("build", f"train={tmp_path}/a.jsonl", f"Dev={tmp_path}/b.parquet", "-o", tmp_path / "spa").status == 0
     assert load_dataset(tmp_path / "spa").num_rows == {"train": 1, "validation": 2}
     assert "its own split" in cli("build", tmp_path / "a.jsonl", tmp_path / "b.parquet", "-o", tmp_path / "x").err
+
+
+def test_a_sheet_takes_the_domain_of_its_schema(tmp_path):
+    (sheet := tmp_path / "sheet.csv").write_text("id,system,user,guest\nd0,,It is Ada.,Ada\n")
+    folder = build(sheet, tmp_path / "spa", schema={"spa": {"guest": {"type": "open"}}})
+    assert load_dataset(folder)["train"][0]["turns"][0]["state"] == [{"slot": "spa-guest", "values": ["Ada"]}]
 
 
 def test_test_rows_stay_a_test_split(bookings, tmp_path):

@@ -6,8 +6,7 @@ import pytest
 from huggingface_hub import DatasetCard
 from markdown_it import MarkdownIt
 
-from fewturn import Schema
-from fewturn.hub.build import build
+from fewturn import Schema, build
 from fewturn.hub.cards import hub_license
 
 

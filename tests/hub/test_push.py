@@ -4,9 +4,8 @@ import datasets
 import pytest
 from huggingface_hub import constants
 
-from fewturn import FewturnError, load_dataset
+from fewturn import FewturnError, build, load_dataset, push_to_hub
 from fewturn.dialogues.about import about
-from fewturn.hub.build import build, push_to_hub
 from fewturn.hub.push import push_folder
 from fewturn.loading.remote import ADAPTER_FILES, pull
 from fewturn.outputs import replace_folder

@@ -21,6 +21,13 @@ def test_json_has_the_main_figures(cli, tmp_path):
     assert "Joint goal accuracy       50.00" in cli("score", gold, guess, "--profile", "exact", "--domain", "spa").out
 
 
+def test_a_sheet_with_no_domain_takes_that_of_the_other_side(cli, tmp_path):
+    sheet, rows = tmp_path / "sheet.csv", write(tmp_path / "rows.jsonl", "Ada")
+    sheet.write_text("id,system,user,guest\nd0,,Hi,\n,,Book,Ada\n")
+    for sides in ((sheet, rows), (rows, sheet)):
+        assert json.loads(cli("score", *sides, "--json").out)["jga"] == 100
+
+
 def test_a_missing_dialogue_is_one_message(cli, tmp_path):
     ended = cli("score", write(tmp_path / "gold.jsonl", "Ada", "Eve"), write(tmp_path / "guess.jsonl", "Ada"))
     assert (ended.status, ended.out) == (1, "")

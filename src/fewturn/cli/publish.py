@@ -25,11 +25,16 @@ def build(
     version: Annotated[str | None, typer.Option(help="major.minor.patch; by default a built-in's, or 1.0.0.")] = None,
     license: Annotated[str | None, typer.Option(help="A Hub licence id for your own data, such as cc-by-4.0.")] = None,
     schema: SchemaFile = None,
+    domain: Annotated[str | None, typer.Option(help="The domain of a sheet whose columns give none.")] = None,
 ) -> None:
     """Write a versioned data set folder that stock `datasets` opens."""
     from fewturn.hub import build as building
 
-    show(building.build(_source(data), output, config=config, version=version, license=license, schema=schema))
+    show(
+        building.build(
+            _source(data), output, config=config, version=version, license=license, schema=schema, domain=domain
+        )
+    )
 
 
 def _source(data: list[str]) -> str | dict[str, str]:

@@ -20,7 +20,7 @@ from fewturn.errors import FewturnError
 from fewturn.formats.folder import KIND, SCHEMA_FILE, Manifest, SplitFile, file_sha256
 from fewturn.formats.native import carried
 from fewturn.formats.parquet import write_parquet
-from fewturn.formats.schema_file import read_schema, write_schema
+from fewturn.formats.schema_file import read_schema, sheet_domain, write_schema
 from fewturn.hub.corpus import Corpus, Data, gather
 from fewturn.hub.dataset_card import dataset_card
 from fewturn.hub.push import push_folder
@@ -41,6 +41,7 @@ def build(
     version: str | None = None,
     license: str | None = None,
     schema: str | Path | Mapping[str, Any] | Schema | None = None,
+    domain: str | None = None,
     data_dir: str | Path | None = None,
 ) -> Path:
     """Write `source` as the folder `output`, which takes the place of an earlier build.
@@ -52,6 +53,7 @@ def build(
         version: major.minor.patch. By default the built-in's version, or else 1.0.0.
         license: A Hub licence id, for data that carries none.
         schema: Adds to the declared schema.
+        domain: The domain of a sheet whose columns give none. It filters nothing.
     """
     output = Path(output)
     if version is not None and not re.fullmatch(r"[0-9]+\.[0-9]+\.[0-9]+", version):
@@ -60,7 +62,8 @@ def build(
         raise FewturnError(f"{license!r} is no licence id. Use the Hub's spelling, as in mit or cc-by-4.0.")
     check_folder(output, KIND)
     declared = read_schema(schema)
-    corpus = gather(source, [config] if isinstance(config, str) else config or (), data_dir)
+    asked = [config] if isinstance(config, str) else config or ()
+    corpus = gather(source, asked, sheet_domain(domain, declared), data_dir)
     configs = {
         config: {split: _described(rows, declared, license) for split, rows in splits.items()}
         for config, splits in corpus.configs.items()

@@ -45,15 +45,15 @@ class Corpus:
     """The files and folders that were read."""
 
 
-def gather(source: Data, configs: Sequence[str], data_dir: str | Path | None) -> Corpus:
-    """Load `source`, or just `configs` of it."""
+def gather(source: Data, configs: Sequence[str], domain: str | None, data_dir: str | Path | None) -> Corpus:
+    """Load `source`, or just `configs` of it. `domain` names the domain of a sheet whose columns give none."""
     if not isinstance(source, str | Path):
         if configs:
             raise FewturnError("Rows in hand have no configurations. Leave out --config, or `config=`.")
         parts = source if isinstance(source, Mapping) else {_split_name(source): source}
         inputs = tuple(part for part in parts.values() if isinstance(part, str | Path))
         return Corpus(
-            {DEFAULT_CONFIG: _checked({name: _one_split(part) for name, part in parts.items()})}, None, inputs
+            {DEFAULT_CONFIG: _checked({name: _one_split(part, domain) for name, part in parts.items()})}, None, inputs
         )
     target = resolve_data(source)
     if target.kind == "builtin":
@@ -63,7 +63,7 @@ def gather(source: Data, configs: Sequence[str], data_dir: str | Path | None) ->
     if not configs and is_built(target.name):
         configs = list(read_manifest(target.name).configs)
     asked: Sequence[str | None] = configs or [None]
-    loaded = {config: load_dataset(source, config, data_dir=data_dir) for config in asked}
+    loaded = {config: load_dataset(source, config, domain=domain, data_dir=data_dir) for config in asked}
     found = {
         config or DEFAULT_CONFIG: _checked(data if isinstance(data, DatasetDict) else {_split_name(data): data})
         for config, data in loaded.items()
@@ -92,8 +92,8 @@ def _split_name(dataset: Dataset) -> str:
     return split_named(about(dataset).name.rpartition("/")[2] or str(dataset.split)) or "train"
 
 
-def _one_split(part: Part) -> Dataset:
-    data = load_dataset(part) if isinstance(part, str | Path) else part
+def _one_split(part: Part, domain: str | None) -> Dataset:
+    data = load_dataset(part, domain=domain) if isinstance(part, str | Path) else part
     if not isinstance(data, DatasetDict):
         return data
     if len(data) > 1:

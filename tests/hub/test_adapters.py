@@ -1,0 +1,71 @@
+import json
+
+import pytest
+from builders import dialogue
+from huggingface_hub import ModelCard
+
+from fewturn import FewturnError, Tracker, evaluate, train
+from fewturn.dialogues.about import About
+from fewturn.dialogues.rows import to_dataset
+from fewturn.loading.remote import ADAPTER_FILES, pull
+
+REPO = ("model", "me/spa")
+CONVERSATION = ["A massage for Bo, please.", "Which day?", "On Friday."]
+
+
+def weights(tracker):
+    return tracker.adapters[0].model.bank.tolist()
+
+
+def test_an_adapter_is_pushed_tagged_and_pulled_by_revision(tiny_t5, bookings, cli, hub, tmp_path):
+    first, second = (train(bookings("Ada", "Eve", license="mit"), base=tiny_t5, steps=2, seed=seed) for seed in (0, 1))
+    scores = evaluate(first, bookings("Bo"))
+    assert first.push_to_hub("me/spa") == f"{hub.url}/me/spa/tree/v1"
+    second.save_pretrained(tmp_path / "adapter")
+    (tmp_path / "adapter" / "shots.jsonl").write_text("kept beside the adapter")
+    assert cli("push", tmp_path / "adapter", "me/spa").status == 0
+
+    repo = hub.repos[REPO]
+    assert (repo.private, len(repo.commits), list(repo.tags)) == (True, 3, ["v1", "v2"])
+    assert repo.files().keys() == {".gitattributes", *ADAPTER_FILES}
+    pinned = Tracker.from_pretrained("me/spa", revision="v1")
+    assert weights(pinned) == weights(first) != weights(second) == weights(Tracker.from_pretrained("me/spa"))
+    assert pinned.track(CONVERSATION) == first.track(CONVERSATION)
+    with pytest.raises(FewturnError, match="no revision 'v3'"):
+        Tracker.from_pretrained("me/spa", revision="v3")
+
+    card = ModelCard.load(pull("me/spa", "model", "v1") / "README.md").data
+    assert (card.library_name, card.license) == ("peft", "mit")
+    measured = {result.metric_type: result.metric_value for result in card.eval_results}
+    assert measured == pytest.approx({"jga": scores.jga, "empty_jga": scores.empty_jga}, abs=0.005)
+
+
+def test_no_uploaded_byte_holds_a_customers_name_or_number(tiny_t5, hub):
+    name, number = "Zebulon Quillfeather", "07700900417"
+    state = {"spa-guest": name, "spa-phone": number}
+    shots = [
+        dialogue(
+            f"{name} {number} {day}",
+            ("", f"A hot stone massage for {name}, please.", {"spa-guest": name}),
+            (f"Thank you, {name}. And your number?", f"Ring me on {number} on {day}.", state | {"spa-day": day}),
+        )
+        for day in ("monday", "tuesday", "friday")
+    ]
+    tracker = train(
+        to_dataset(shots, About(name=f"{name}.jsonl")),
+        schema={"spa": {"guest": {"type": "open", "values": [name]}, "phone": {"type": "number", "values": [number]}}},
+        base=tiny_t5,
+        steps=2,
+    )
+    tracker.push_to_hub("me/spa")
+
+    sent = b"\n".join(hub.received).lower()
+    assert b"spa-guest" in sent
+    assert all(hub.repos[REPO].files()[file].lower() in sent for file in ADAPTER_FILES)
+    layout = json.loads(hub.repos[REPO].files()["fewturn.json"])["layout"]
+    tokenizer = tracker.backbone.tokenizer
+    tokens = [token for prompt in layout["slots"].values() for token, _ in prompt["before"] + prompt["after"]]
+    spelled = tokenizer.decode([token for token in tokens if token < len(tokenizer)]).lower()
+    for secret in (*name.lower().split(), number[1:], "hot stone"):
+        assert secret.encode() not in sent
+        assert secret not in spelled
