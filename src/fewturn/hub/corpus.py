@@ -111,6 +111,7 @@ def _checked(splits: Mapping[str, Dataset]) -> dict[str, Dataset]:
         if not re.fullmatch(r"(?!all$)[a-z0-9_]+", name):
             raise FewturnError(f"{name!r} cannot name a split. Use lower-case letters, digits and _, and not 'all'.")
         if len(dataset):
+            log.info("Loaded %s: %s rows", about(dataset).name or name, f"{len(dataset):,}")
             checked[name] = _own_columns(dataset, name)
         else:
             log.warning("Leaving out the split %s, which has no rows.", name)
