@@ -65,7 +65,7 @@ def cross_validate(
     seed: int = 0,
     **settings: Any,
 ) -> Scores:
-    """Train `folds` trackers, each without one part of the dialogues, and score their pooled predictions on those parts.
+    """Train `folds` trackers, each without one part of the dialogues, and score their predictions on those parts.
 
     The split comes before schema inference and augmentation, and keeps copies of one text together. Synthetic rows
     are left out, since they may hold values of any dialogue. `settings` go to `train`.
@@ -118,6 +118,6 @@ def _refuse_overlap(tracker: Tracker, dataset: Dataset) -> None:
     shared = [dialogue.id for dialogue in iter_dialogues(dataset) if dialogue.lineage() & trained]
     if shared:
         raise FewturnError(
-            f"{len(shared)} of these {len(dataset)} dialogues overlap the adapter's training data, such as {shared[0]!r}, "
-            "so the score would flatter it. Use other dialogues, or `evaluate --folds K` on a small set."
+            f"{len(shared)} of these {len(dataset)} dialogues overlap the adapter's training data, such as "
+            f"{shared[0]!r}, so the score would flatter it. Use other dialogues, or `evaluate --folds K`."
         )

@@ -1,6 +1,7 @@
 """Writing files and folders whole or not at all, and never over an input or someone else's folder."""
 
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -120,7 +121,11 @@ def _belongs_to(file: Path, folder: Path) -> bool:
 
 
 def _existing(inputs: Inputs) -> list[Path]:
-    return [Path(source) for source in inputs if source is not None and Path(source).exists()]
+    """The inputs that are on disk. A data set's name stands for its folder under FEWTURN_DATA_DIR too."""
+    paths = [Path(source) for source in inputs if source is not None]
+    if data := os.environ.get("FEWTURN_DATA_DIR"):
+        paths += [Path(data, str(path).removeprefix("fewturn/")) for path in paths]
+    return [path for path in paths if path.exists()]
 
 
 @contextmanager

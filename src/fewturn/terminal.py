@@ -19,5 +19,6 @@ def progress(label: str, total: int, unit: str) -> Iterator[Callable[[int], obje
     from tqdm.auto import tqdm
 
     interval = 0.2 if sys.stderr.isatty() or "ipykernel" in sys.modules else 30
-    with tqdm(desc=printable(label), total=total, unit=unit, mininterval=interval, maxinterval=60, delay=1) as bar:
+    timing = {"mininterval": interval, "maxinterval": 60, "delay": 1}
+    with tqdm(desc=printable(label), total=total, unit=unit, unit_scale=unit == "B", **timing) as bar:
         yield bar.update

@@ -3,6 +3,7 @@
 import logging
 import shlex
 import shutil
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -60,11 +61,11 @@ def quickstart(
             f"  System: {turn.system}\n" * bool(turn.system)
             + f"  User:   {turn.user}\n          -> {found or 'no change'}"
         )
-    command = ["fewturn", "train", folder / "sheet.csv", "--schema", schema, "-o", folder / "my-adapter"]
+    program = "fewturn" if shutil.which("fewturn") else shutil.which("fewturn", path=Path(sys.executable).parent)
+    command = [program or "fewturn", "train", folder / "sheet.csv", "--schema", schema, "-o", folder / "my-adapter"]
     show(f"\nThe adapter is {folder / 'adapter'} ({size_of(folder / 'adapter')}).")
-    show(
-        f"Next, put your own dialogues into sheet.csv and your slots into schema.yaml, then:\n  {shlex.join(map(str, command))}"
-    )
+    show("Next, put your own dialogues into sheet.csv and your slots into schema.yaml, then:")
+    show(f"  {shlex.join(map(str, command))}")
 
 
 def _lay_out(folder: Path) -> None:

@@ -101,8 +101,8 @@ class Stored:
         side = self.side
         if backbone.fingerprint != side.base_fingerprint:
             raise FewturnError(
-                f"{self.name} was trained on {side.base_model} (weights {side.base_fingerprint}), not on {backbone.name} "
-                f"(weights {backbone.fingerprint}). Load it on its own base, or train it again on this one."
+                f"{self.name} was trained on {side.base_model} (weights {side.base_fingerprint}), "
+                f"not on {backbone.name} (weights {backbone.fingerprint}). Load it on its own base, or train it again."
             )
         schema, (words, width) = Schema.from_dict(side.slots, self.name), backbone.vocabulary.shape
         pairs = [pair for prompt in side.layout.slots.values() for pair in (*prompt.before, *prompt.after)]

@@ -85,7 +85,7 @@ class Tracker:
         return tracker
 
     def save_pretrained(self, folder: str | Path, *, inputs: Inputs = ()) -> None:
-        """Write the adapter. An earlier adapter in `folder` is replaced; any other folder, or one of `inputs`, is not."""
+        """Write the adapter. It replaces an earlier adapter in `folder`, but no other folder and none of `inputs`."""
         storage.save(self._only_adapter(), folder, inputs)
 
     def push_to_hub(

@@ -1,0 +1,98 @@
+import json
+import re
+import shutil
+import sys
+
+import pytest
+import torch
+from builders import dialogue
+from huggingface_hub import ModelCard
+from peft import PeftModel
+from safetensors.torch import load_file
+from transformers import AutoModelForSeq2SeqLM
+
+from fewturn import FewturnError, Tracker, evaluate, train
+from fewturn.dialogues.rows import iter_dialogues, to_dataset
+from fewturn.tracker.queries import Query, window
+
+
+def test_an_adapter_is_four_files_and_loads_as_it_was_saved(shots, tiny, saved):
+    names = {file.name for file in saved.iterdir()}
+    assert names == {"README.md", "adapter_config.json", "adapter_model.safetensors", "fewturn.json"}
+    [loaded], [trained] = Tracker.from_pretrained(saved).adapters, train(shots, base=tiny, steps=2).adapters
+    assert torch.equal(loaded.model.bank, trained.model.bank)
+    assert (loaded.schema, loaded.typed, loaded.model.layout) == (trained.schema, trained.typed, trained.model.layout)
+
+
+@pytest.mark.parametrize("prompts", [None, {"prefix": True, "reiteration": True, "segments": False, "window": 4}])
+def test_the_cards_snippet_gives_the_same_answers(shots, held_out, flan, tmp_path, monkeypatch, prompts):
+    monkeypatch.chdir(tmp_path)
+    tracker = train(shots, base=flan, steps=3, batch_size=2, augment=None, prompts=prompts)
+    tracker.save_pretrained("out")
+    assert sum(t.numel() for t in load_file("out/adapter_model.safetensors").values()) <= 271_360
+    snippet = re.findall(r"```python\n(.*?)```", (tmp_path / "out/README.md").read_text(), re.DOTALL)[-1]
+    imported = set(re.findall(r"^(?:from|import) (\w+)", snippet, re.MULTILINE))
+    assert imported - sys.stdlib_module_names == {"torch", "transformers", "peft"}
+    exec(snippet, names := {})
+
+    model, turns = tracker.adapters[0].model, next(iter_dialogues(held_out)).turns
+    said = [text for turn in turns for text in (turn.system, turn.user)][1:]
+    cases = [(slot, index) for slot in tracker.schema for index in (0, 2)]
+    ours = model.answer([Query(slot, window(turns, index, model.layout.options.window)) for slot, index in cases])
+    assert [names["answer"](slot, said[: 2 * index + 1]) for slot, index in cases] == [answer.text for answer in ours]
+    assert any(answer.text for answer in ours)
+
+
+@pytest.mark.parametrize("extra", [{}, {"task_ids": torch.tensor([0])}])
+def test_stock_generate_fails_loudly(saved, tiny_t5, extra):
+    model = PeftModel.from_pretrained(AutoModelForSeq2SeqLM.from_pretrained(tiny_t5), saved)
+    with pytest.raises((ValueError, IndexError, RuntimeError), match=r"task_ids|index"):
+        model.generate(input_ids=torch.tensor([[5, 1]]), max_new_tokens=2, **extra)
+
+
+def test_the_wrong_base_is_an_error_and_a_moved_one_is_not(saved, tiny_t5, tmp_path):
+    moved = shutil.copytree(tiny_t5, tmp_path / "moved")
+    assert Tracker.from_pretrained(saved, base=moved).domains == ("bikeshop",)
+    tuned = AutoModelForSeq2SeqLM.from_pretrained(tiny_t5)
+    tuned.encoder.final_layer_norm.weight.data += 0.01
+    tuned.save_pretrained(moved)
+    with pytest.raises(FewturnError, match=r"was trained on .* not on .*moved"):
+        Tracker.from_pretrained(saved, base=moved)
+
+
+def test_no_open_value_or_dialogue_text_is_stored(tiny, tmp_path):
+    state = {"shop-who": "Zelda Quirk", "shop-phone": "5550177", "shop-tier": "platinum", "shop-size": "small"}
+    rows = to_dataset([dialogue("order-quirk", ("", "Zelda Quirk on 5550177, platinum, small xylophone", state))])
+    declared = {"who": {"values": ["Yuri Vexley"]}, "phone": {"values": ["5550199"]}, "tier": {"type": "categorical"}}
+    schema = {"shop": declared | {"size": {"type": "categorical", "values": ["small", "jumbo"]}}}
+    train(rows, schema=schema, base=tiny, steps=1).save_pretrained(tmp_path / "out")
+    stored = b"".join(file.read_bytes() for file in (tmp_path / "out").iterdir()).lower()
+    assert not re.search(rb"zelda|quirk|55501|platinum|xylophone|vexley", stored)
+    assert b"jumbo" in stored
+
+
+def test_the_card_holds_measured_scores_and_keeps_text_as_text(shots, held_out, tiny, tmp_path):
+    tracker = train(shots, base=tiny, steps=0, schema={"bikeshop": {"day": {"description": "<img src=x> | [a](b)"}}})
+    scores = evaluate(tracker, held_out)
+    tracker.save_pretrained(tmp_path / "out")
+    card = ModelCard.load(tmp_path / "out/README.md")
+    assert card.data.library_name == "peft"
+    assert [r.metric_value for r in card.data.eval_results] == [round(scores.jga, 2), round(scores.empty_jga, 2)]
+    assert r"&lt;img src=x&gt; \| \[a\](b)" in card.text
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "message"),
+    [
+        ("adapter_model.safetensors", lambda data: data[:200], "damaged"),
+        ("fewturn.json", lambda data: json.dumps(json.loads(data) | {"format": 99}).encode(), "Upgrade fewturn"),
+        ("fewturn.json", lambda data: json.dumps(json.loads(data) | {"layout": 3}).encode(), "bad layout"),
+        ("fewturn.json", lambda data: json.dumps(json.loads(data) | {"slots": {}}).encode(), "does not match"),
+        ("fewturn.json", lambda data: b"[]", "no fewturn adapter"),
+    ],
+)
+def test_a_damaged_or_newer_adapter_gets_one_message(saved, tmp_path, file, change, message):
+    copy = shutil.copytree(saved, tmp_path / "copy")
+    (copy / file).write_bytes(change((copy / file).read_bytes()))
+    with pytest.raises(FewturnError, match=message):
+        Tracker.from_pretrained(copy)

@@ -1,0 +1,59 @@
+from dataclasses import replace
+
+import pytest
+from builders import dialogue
+from datasets import DatasetDict, concatenate_datasets
+
+from fewturn import FewturnError, Tracker, augment, cross_validate, evaluate, evaluation, train
+from fewturn.dialogues.model import Turn
+from fewturn.dialogues.rows import iter_dialogues, to_dataset
+
+
+def test_an_adapter_is_scored_on_its_own_domain_in_the_test_split(saved, shots, held_out):
+    other = to_dataset([dialogue("cab", ("", "To Leeds", {"cab-to": "leeds"}))])
+    scores = evaluate(
+        Tracker.from_pretrained(saved), DatasetDict(train=shots, test=concatenate_datasets([held_out, other]))
+    )
+    assert scores.dialogues == 2
+    assert {slot.partition("-")[0] for slot in scores.by_slot} == {"bikeshop"}
+
+
+def test_training_dialogues_are_refused_however_they_are_dressed(saved, shots):
+    first = next(iter_dialogues(shots))
+    shouted = replace(first, id="new", turns=[Turn(t.system.upper(), f"{t.user} !", t.state) for t in first.turns])
+    tracker = Tracker.from_pretrained(saved)
+    for rows in (shots, to_dataset([shouted]), augment(shots, n=3)):
+        with pytest.raises(FewturnError, match="overlap the adapter's training data"):
+            evaluate(tracker, rows)
+
+
+def test_the_sources_of_synthetic_training_rows_are_refused(shots, tiny):
+    with pytest.raises(FewturnError, match="overlap"):
+        evaluate(train(augment(shots, n=10), base=tiny, steps=0), shots)
+
+
+def test_folds_split_before_inference_and_augmentation(shots, tiny, monkeypatch):
+    twin = replace(next(iter_dialogues(shots)), id="twin")
+    rare = dialogue("rare", ("", "It is red", {"bikeshop-colour": "red"}))
+    rows = concatenate_datasets([shots, to_dataset([twin, rare]), augment(shots, n=4)])
+    runs = []
+
+    def spy(part, **settings):
+        runs.append((set(part["id"]), train(part, **settings)))
+        return runs[-1][1]
+
+    monkeypatch.setattr(evaluation, "train", spy)
+    scores = cross_validate(rows, 3, base=tiny, steps=1)
+    real = {*shots["id"], "twin", "rare"}
+    assert sorted(name for ids, _ in runs for name in real - ids) == sorted(real)
+    for ids, tracker in runs:
+        assert ids <= real
+        assert ("twin" in ids) == ("train-01" in ids)
+        assert ("bikeshop-colour" in tracker.schema) == ("rare" in ids)
+    assert scores.dialogues == 7
+    assert "3-fold" in scores.signature
+
+
+def test_more_folds_than_dialogues_are_refused(shots):
+    with pytest.raises(FewturnError, match="6 folds from 5"):
+        cross_validate(shots, 6)

@@ -1,0 +1,108 @@
+import pytest
+from builders import dialogue
+
+from fewturn import FewturnError, Tracker, train
+from fewturn.dialogues.rows import iter_dialogues, to_dataset
+from fewturn.dialogues.schema import Slot
+from fewturn.tracker.answers import interpret
+from fewturn.tracker.model import Answer
+from fewturn.tracker.queries import Utterance
+
+SAID = [Utterance("user", "Two of us, Friday at 5 pm, at Café Zoë on the Kingsbridge Road, or tomorrow.", False)]
+SIZES = Slot(type="categorical", values=("small", "extra large"))
+
+
+@pytest.mark.parametrize(
+    ("answer", "slot", "value"),
+    [
+        ("", SIZES, None),
+        ("Extra-large", SIZES, "extra large"),
+        ("a small one", SIZES, "small"),
+        ("purple", SIZES, None),
+        ("any", SIZES, "dontcare"),
+        ("removed", SIZES, ""),
+        ("yes", Slot(type="categorical", values=("True", "False")), "True"),
+        ("5 pm", Slot(type="time"), "17:00"),
+        ("Friday", Slot(type="time"), None),
+        ("11:00", Slot(type="time"), None),
+        ("two", Slot(type="number"), "2"),
+        ("Friday", Slot(type="day"), "friday"),
+        ("tomorrow", Slot(type="day"), None),
+        ("cafe zoe", Slot(type="open"), "Café Zoë"),
+        ("Kingbridge Road", Slot(type="open"), "Kingsbridge Road"),
+        ("Otter Lodge", Slot(type="open"), None),
+    ],
+)
+def test_answers_are_held_to_the_slots_type(answer, slot, value):
+    assert interpret(answer, slot, SAID) == value
+
+
+def test_an_inferred_type_does_not_hide_what_was_said():
+    assert interpret("tomorrow", Slot(type="day"), SAID, declared=False) == "tomorrow"
+
+
+@pytest.fixture
+def scripted(shots, tiny, monkeypatch):
+    """A tracker whose model gives the day as the user's last word, or when asked to recall, the first word shown."""
+    tracker = train(shots, base=tiny, steps=0)
+
+    def answer(queries):
+        words = [q.window[0].text.split()[0] if len(q.window) > 3 else q.window[-1].text.split()[-1] for q in queries]
+        return [Answer(word * (q.slot == "bikeshop-day"), 1) for q, word in zip(queries, words, strict=True)]
+
+    monkeypatch.setattr(tracker.adapters[0].model, "answer", answer)
+    return tracker
+
+
+def test_states_accumulate_from_changes(scripted):
+    turns = [
+        ("Yes?" * bool(i), user, None) for i, user in enumerate(["Monday", "hm", "Friday", "any", "removed", "same"])
+    ]
+    [tracked] = iter_dialogues(scripted.track_dataset(to_dataset([dialogue("d", *turns)])))
+    days = [turn.state.get("bikeshop-day") for turn in tracked.turns]
+    assert days == [("monday",), ("monday",), ("friday",), ("dontcare",), None, ("monday",)]
+
+
+def test_a_conversation_may_be_strings_turns_or_messages(scripted):
+    messages = [
+        ("system", "Be kind."),
+        ("assistant", "Hello"),
+        ("user", "Well"),
+        ("user", "Friday"),
+        ("assistant", "Monday"),
+    ]
+    for conversation in (
+        ["Hi", "When?", "Friday"],
+        [{"system": "When?", "user": "Friday"}],
+        [{"role": role, "content": text} for role, text in messages],
+    ):
+        assert scripted.track(conversation) == {"bikeshop-day": "friday"}
+    assert scripted.track([]) == scripted.track([""]) == {}
+
+
+def test_a_dialogue_may_have_any_number_of_turns(scripted):
+    assert scripted.track(["Sunday", *["Yes?", "hm"] * 600]) == {"bikeshop-day": "sunday"}
+
+
+def test_an_overlong_utterance_is_refused(scripted):
+    with pytest.raises(FewturnError, match="turn 1 has an utterance of 5,000 characters; the limit is 4,000"):
+        scripted.track(["word " * 999 + "words"])
+
+
+def test_several_adapters_share_one_t5(saved, tiny, tmp_path):
+    train(to_dataset([dialogue("d", ("", "Tea", {"cafe-drink": "tea"}))]), base=tiny, steps=0).save_pretrained(
+        tmp_path / "cafe"
+    )
+    both = Tracker.from_pretrained([saved, tmp_path / "cafe"])
+    assert both.domains == ("bikeshop", "cafe")
+    assert both.adapters[0].model.backbone.model is both.adapters[1].model.backbone.model
+    with pytest.raises(FewturnError, match="Two adapters track the domain 'bikeshop'"):
+        Tracker.from_pretrained([saved, saved])
+
+
+def test_the_real_model_reads_a_value_and_keeps_domains_apart(shots, flan):
+    cab = to_dataset([dialogue("d", ("", "To Leeds", {"cab-town": "leeds"}))])
+    trackers = [train(rows, base=flan, steps=0) for rows in (shots, cab)]
+    talk = ["I will bring the bike on Friday."]
+    assert trackers[0].track(talk)["bikeshop-day"] == "friday"
+    assert Tracker([t.adapters[0] for t in trackers]).track(talk) == trackers[0].track(talk) | trackers[1].track(talk)
