@@ -52,7 +52,8 @@ sys.modules["fewturn"] = None
 from datasets import load_dataset
 whole = load_dataset("mrcwoz")
 print(*whole, len(whole["test"]), whole["test"].info.version, len(load_dataset("mrcwoz", "taxi", split="seed")))
-row = next(iter(load_dataset("mrcwoz", "hotel", split="test", streaming=True)))
+# To the end: pyarrow may abort a process that exits with a parquet stream half read.
+*_, row = load_dataset("mrcwoz", "hotel", split="test", streaming=True)
 print(row["domain"], row["context"].startswith(row["answers"]["text"][0], row["answers"]["answer_start"][0]))
 """
 
