@@ -4,13 +4,13 @@ import logging
 import re
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from datasets import Dataset
 
 from fewturn.dialogues.about import about
-from fewturn.dialogues.align import SPEAKERS, Speaker, align, find
+from fewturn.dialogues.align import SPEAKERS, Span, Speaker, align, find
 from fewturn.dialogues.contexts import read_context, without_ending, write_context
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.model import Dialogue, State, Turn, domain_of, domains_in, require_labels
@@ -54,17 +54,18 @@ def to_comprehension(dataset: Dataset, schema: Schema | None = None) -> Dataset:
     return rows_to_dataset(rows, COMPREHENSION_FEATURES, facts)
 
 
-def comprehension_rows(dialogue: Dialogue, schema: Schema) -> list[Row]:
+def comprehension_rows(dialogue: Dialogue, schema: Schema, spans: Mapping[str, Span] | None = None) -> list[Row]:
     """A row for each final value that is said, pointing at the mention that set it.
 
     `schema` has questions for every slot, as after `infer_schema`. The dialogue's id picks among them.
+    `spans` gives each slot's mention where the caller knows it, and saves aligning.
     """
     said = (pair for turn in dialogue.turns for pair in zip(SPEAKERS, (turn.system, turn.user), strict=True))
     context, starts = write_context(said)
-    latest = {fact.slot: fact for fact in align(dialogue, schema)}
+    mentions = spans or {fact.slot: fact.source or next(iter(fact.spans), None) for fact in align(dialogue, schema)}
     rows = []
     for slot, values in _final_state(dialogue).items():
-        span = latest[slot].source or next(iter(latest[slot].spans), None)
+        span = mentions.get(slot)
         if span is None:
             continue
         name, questions = f"{dialogue.id}:{slot}", schema[slot].questions
