@@ -69,6 +69,9 @@ class _Importer:
         for kind, place, element in chunks:
             if text := self._text(element, kind, place):
                 content[kind].append(text)
+        if not (content["openings"] and self.real):
+            reason = f" {self.mistakes[0]}" if self.mistakes else ""
+            raise FewturnError(f"{self._file(CHUNKS)} has no usable greeting, or no slot. Add one.{reason}")
         questions = self._questions()
         content["slots"] = {name: self._slot(name, questions) for name in self.real}
         unasked = {name for name, _ in self.ids.values() if name not in self.real}

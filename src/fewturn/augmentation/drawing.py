@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 import numpy as np
@@ -11,6 +12,7 @@ from datasets import Dataset, Features, Value
 from datasets.fingerprint import get_temporary_cache_files_directory
 from numpy.typing import NDArray
 
+from fewturn.augmentation.columns import dialogue_table
 from fewturn.augmentation.contract import Augmenter
 from fewturn.dialogues.model import Dialogue
 
@@ -19,9 +21,11 @@ ROWS_IN_MEMORY = 20_000
 _ROUNDS = (64, 16_000)
 """The fewest and the most draws of one `map`."""
 _PATIENCE = 500
-"""Fruitless draws after which a method counts as exhausted, with ten more for each row found, up to a round."""
+"""Fruitless draws after which a method is exhausted. They are shared among its sources, and each row adds ten."""
 _TRICKLE = 0.002
-"""A full round with a smaller share of new rows ends the search too."""
+"""A source whose share of new rows in a full round is smaller than this counts as spent too."""
+_NOTES = {"place": Value("int64"), "chain": Value("int64")}
+"""Columns that a round adds for itself: the source of each row, and its `Synthetic.chain`."""
 
 
 class Keys:
@@ -46,7 +50,8 @@ class Stream:
     def __init__(self, augmenter: Augmenter, sources: list[Dialogue], seen: Keys) -> None:
         self.augmenter, self.sources, self.seen = augmenter, sources, seen
         self.drawn = self.found = 0
-        self.exhausted = False
+        self.live = np.arange(len(sources))
+        self.fruitless, self.yields = np.zeros((2, len(sources)), np.int64)
         self.chains = Keys()
         real = (augmenter.synthetic(d.turns, d.domains, ()).id for d in augmenter.dialogues if d.turns)
         endings = [f":{slot}" for slot in augmenter.schema] if augmenter.comprehension else [""]
@@ -57,46 +62,70 @@ class Stream:
 
     def take(self, n: int, num_proc: int | None, batch_size: int) -> Iterator[pa.Table]:
         """Up to `n` more rows. The size of each round depends on earlier results alone, never on the workers."""
-        goal, fruitless = self.found + n, 0
-        size = max(_ROUNDS[0], min(n, _PATIENCE))
+        goal, size = self.found + n, max(_ROUNDS[0], min(n, _PATIENCE))
         while self.found < goal and not self.exhausted:
-            table = self._round(size, num_proc, batch_size)
+            places = self.live[(self.drawn + np.arange(size)) % len(self.live)]
+            table = self._round(places, num_proc, batch_size)
             new = table.take(self.seen.admit(self._keys(table["id"].to_pylist()), goal - self.found))
             self.chains.admit(new["chain"].to_numpy())
             self.found += len(new)
-            fruitless = 0 if len(new) else fruitless + size
-            trickle = size == _ROUNDS[1] and len(new) < _TRICKLE * size
-            self.exhausted = self.found < goal and (trickle or fruitless >= _PATIENCE + 10 * self.found)
-            yield new.drop_columns("chain").replace_schema_metadata()
-            wanted = int(1.05 * (goal - self.found) * size / max(len(new), 1))
-            size = max(_ROUNDS[0], min(wanted, 4 * size if len(new) else size, _ROUNDS[1]))
+            if self.found < goal:
+                self._retire(places, new["place"].to_numpy())
+            yield new.drop_columns(list(_NOTES)).replace_schema_metadata()
+            wanted = int(1.02 * (goal - self.found) * size / max(len(new), 1))
+            size = max(_ROUNDS[0], min(wanted, 4 * size, _ROUNDS[1]))
 
-    def _round(self, size: int, num_proc: int | None, batch_size: int) -> pa.Table:
-        draws = Dataset(pa.table({"draw": np.arange(self.drawn, self.drawn + size)}), fingerprint=uuid4().hex[:16])
-        self.drawn += size
-        features = Features(**self.augmenter.features, chain=Value("int64"))
-        made = draws.with_format("arrow").map(
-            _draw,
-            fn_kwargs={"augmenter": self.augmenter, "sources": self.sources, "layout": features.arrow_schema},
-            batched=True,
-            batch_size=batch_size,
-            num_proc=num_proc if num_proc and num_proc > 1 else None,
-            remove_columns="draw",
-            features=features,
-            new_fingerprint=uuid4().hex[:16],
+    def _retire(self, drawn: NDArray[np.int64], fruitful: NDArray[np.int64]) -> None:
+        """Stop drawing from the sources that have nothing more to give."""
+        draws, rows = (np.bincount(places, minlength=len(self.sources)) for places in (drawn, fruitful))
+        self.fruitless = np.where(rows, 0, self.fruitless + draws)
+        self.yields += rows
+        spent = self.fruitless >= _PATIENCE / len(self.sources) + 10 * self.yields + 20
+        spent |= (draws >= _ROUNDS[1] / len(self.sources)) & (draws * _TRICKLE > np.maximum(rows, 1))
+        self.live = self.live[~spent[self.live]]
+
+    @property
+    def exhausted(self) -> bool:
+        return not len(self.live)
+
+    def _round(self, places: NDArray[np.int64], num_proc: int | None, batch_size: int) -> pa.Table:
+        draws = pa.table({"place": places, "copy": (self.drawn + np.arange(len(places))) // len(self.live)})
+        self.drawn += len(places)
+        features = Features(**self.augmenter.features, **_NOTES)
+        made = (
+            Dataset(draws, fingerprint=uuid4().hex[:16])
+            .with_format("arrow")
+            .map(
+                _draw,
+                fn_kwargs={"augmenter": self.augmenter, "sources": self.sources},
+                batched=True,
+                batch_size=batch_size,
+                num_proc=num_proc if num_proc and num_proc > 1 else None,
+                remove_columns=draws.column_names,
+                features=features,
+                new_fingerprint=uuid4().hex[:16],
+            )
         )
         return made.data.table if len(made) else features.arrow_schema.empty_table()
 
 
-def _draw(draws: pa.Table, augmenter: Augmenter, sources: list[Dialogue], layout: pa.Schema) -> pa.Table:
-    rows = []
-    for number in draws["draw"].to_pylist():
-        copy, place = divmod(number, len(sources))
-        if made := augmenter.draw(sources[place], copy):
-            for row in augmenter.rows(made):
-                row["chain"] = getattr(made, "chain", 0)
-                rows.append(row)
-    return pa.Table.from_pylist(rows, schema=layout)
+def _draw(draws: pa.Table, augmenter: Augmenter, sources: list[Dialogue]) -> pa.Table:
+    notes: list[tuple[int, int]] = []
+
+    def made() -> Iterator[Any]:
+        for place, copy in zip(draws["place"].to_pylist(), draws["copy"].to_pylist(), strict=True):
+            if new := augmenter.draw(sources[place], copy):
+                for item in augmenter.rows(new) if augmenter.comprehension else [new]:
+                    notes.append((place, getattr(new, "chain", 0)))
+                    yield item
+
+    if augmenter.comprehension:
+        table = pa.Table.from_pylist(list(made()), schema=augmenter.features.arrow_schema)
+    else:
+        table = dialogue_table(made())
+    for name, column in zip(_NOTES, np.array(notes, np.int64).reshape(-1, 2).T, strict=True):
+        table = table.append_column(name, pa.array(column))
+    return table
 
 
 def gather(tables: Iterator[pa.Table], features: Features) -> Dataset:

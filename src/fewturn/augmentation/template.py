@@ -49,9 +49,10 @@ class Template:
 
     def draw(self, pool: ValuePool, rng: Random) -> list[str | None] | None:
         """A new value for each free variable (None keeps the old), or None if the constraints cannot be met."""
+        fixed = {(_rivals(pool, v), normalize(v.values[0])) for v in self.variables if not v.free}
         for _ in range(_ATTEMPTS):
             chosen: list[str | None] = []
-            used = {(_rivals(pool, v), normalize(v.values[0])) for v in self.variables if not v.free}
+            used = set(fixed)
             for variable in self.variables:
                 chosen.append(_draw_unused(variable, used, pool, rng) if variable.free else None)
             if self._allows(chosen, pool):
@@ -76,7 +77,10 @@ class Template:
         """The turns with `chosen` values in the text, and states rebuilt from the changes."""
 
         def say(parts: Utterance) -> str:
-            return "".join(p if isinstance(p, str) else spell(chosen[p.variable], p.surface) for p in parts)
+            text = ""
+            for part in parts:
+                text += part if isinstance(part, str) else spell(chosen[part.variable], part.surface)
+            return text
 
         state: State = {}
         turns = []
@@ -98,14 +102,14 @@ def _rivals(pool: ValuePool, variable: Variable) -> str:
 
 def _draw_unused(variable: Variable, used: set[tuple[str, str]], pool: ValuePool, rng: Random) -> str | None:
     rivals = _rivals(pool, variable)
-    closed = [slot for slot in variable.slots if slot in pool.schema and pool.schema[slot].values]
-    closed = [slot for slot in closed if pool.schema[slot].type != "open"]
+    closed = [slot for slot in variable.slots if pool.is_closed(slot)] if len(variable.slots) > 1 else []
     for _ in range(_ATTEMPTS):
         value = pool.draw((closed or variable.slots)[0], rng)
         if value is None:
             break
-        if (rivals, normalize(value)) not in used and all(value in pool.known[slot] for slot in closed[1:]):
-            used.add((rivals, normalize(value)))
+        key = (rivals, normalize(value))
+        if key not in used and (len(closed) < 2 or all(value in pool.known[slot] for slot in closed)):
+            used.add(key)
             return value
     used.add((rivals, normalize(variable.values[0])))
     return None
