@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import cache
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -144,6 +145,13 @@ def test_mistakes_are_named(run, body, message):
         run(body)
 
 
+def test_the_documented_pack_works(pack_file):
+    text = (Path(__file__).parents[2] / "docs" / "packs.md").read_text().split("```yaml\n")[1].split("```")[0]
+    made = list(iter_dialogues(augment(to_dataset([]), "velocidapter", 100, pack=pack_file(text))))
+    assert len(made) == 100
+    assert all({"clinic-doctor", "clinic-day"} <= set(d.turns[-1].state) for d in made)
+
+
 def test_a_pack_for_another_domain_is_refused(seeds):
     with pytest.raises(FewturnError, match="is for taxi, but the data is about cab"):
         augment(seeds, "velocidapter", 5, pack="taxi")
@@ -202,7 +210,7 @@ def test_taxi_places_differ_and_there_is_one_time():
 
 
 def test_an_answer_is_the_mention_that_set_the_final_value(pack_file):
-    body = "openings:\n- |\n  U: [to] or [other:to]\n  S: No [same:to].\n  U: Try [new:to]\n  S: Off to [same:to].\n  U: Ok"
+    body = "openings: [['U: [to] or [other:to]', 'S: No [same:to].', 'U: Try [new:to]', 'S: To [same:to].', 'U: Ok']]"
     rows = augment(rows_to_dataset([], COMPREHENSION_FEATURES), "velocidapter", 20, pack=pack_file(HEAD + body))
     assert all(row["context"][: row["answers"]["answer_start"][0]].endswith("User: Try ") for row in rows)
     assert set(rows["question"]) == {"Where to?"}
@@ -219,8 +227,8 @@ def test_extraction_gives_new_skeletons_values_and_mind_changes(seeds):
 def test_extraction_keeps_an_offer_with_its_acceptance(seeds):
     texts = [entry.text for entry in Velocidapter(seeds).packs["cab"].openings]
     assert (
-        "U: Hello, I want a ride.\nS: To [offer:to], as usual?\nU: Is it open?\nS: It is.\nU: Yes, go there.[accept:to]\n"
-        in texts
+        "U: Hello, I want a ride.\nS: To [offer:to], as usual?\nU: Is it open?\n"
+        "S: It is.\nU: Yes, go there.[accept:to]\n" in texts
     )
 
 
