@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fewturn.dialogues.align import Speaker
 from fewturn.dialogues.model import text_digest
 
-SPEAKER_MARK = re.compile(r"^(?i:(user|system|assistant|agent)):(?!\S)|\b(USER|SYSTEM)TURN\b", re.MULTILINE)
+_MARK = re.compile(r"^(?i:(user|system|assistant|agent)):(?!\S)|\b(USER|SYSTEM)TURN\b", re.MULTILINE)
 """Our marks, and those that Velocidapter puts at both ends of an utterance."""
 
 
@@ -34,7 +34,7 @@ def write_context(said: Iterable[tuple[Speaker, str]]) -> tuple[str, list[int]]:
 
 def read_context(context: str) -> list[Utterance]:
     """The utterances that are not blank. Text before any mark is the user's."""
-    marks = list(SPEAKER_MARK.finditer(context))
+    marks = list(_MARK.finditer(context))
     speakers: list[Speaker] = ["user" if (m[1] or m[2]).lower() == "user" else "system" for m in marks]
     starts, ends = [0, *(m.end() for m in marks)], [*(m.start() for m in marks), len(context)]
     speakers.insert(0, "user")
@@ -49,7 +49,7 @@ def read_context(context: str) -> list[Utterance]:
 @lru_cache(maxsize=256)
 def context_digest(context: str) -> str:
     """Equal to `Dialogue.digest` of the same dialogue."""
-    return text_digest(SPEAKER_MARK.sub(" ", context))
+    return text_digest(_MARK.sub(" ", context))
 
 
 def without_ending(mention: str, values: Sequence[str]) -> str:

@@ -1,0 +1,84 @@
+"""Loading a question-answering model, and running it in the fastest precision that the machine has."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from transformers import AutoModelForQuestionAnswering, AutoTokenizer
+from transformers.utils import logging as transformers_logging
+
+from fewturn.errors import FewturnError
+from fewturn.reader.windows import MAX_WINDOW, Window, stack
+
+DEFAULT_BASE = "deepset/roberta-base-squad2"
+
+
+def choose_device(name: str | None) -> torch.device:
+    try:
+        return torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
+    except (RuntimeError, AssertionError):
+        raise FewturnError(f"There is no device {name!r} here. Use cpu, or leave the device out.") from None
+
+
+def fast_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware computes in it; elsewhere it is emulated, and far slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.bfloat16 if native else torch.float32
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Silence the loading bars and reports of transformers."""
+    verbosity, bars = transformers_logging.get_verbosity(), transformers_logging.is_progress_bar_enabled()
+    transformers_logging.set_verbosity_error()
+    transformers_logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        transformers_logging.set_verbosity(verbosity)
+        if bars:
+            transformers_logging.enable_progress_bar()
+
+
+def load_base(name: str, dtype: torch.dtype, revision: str | None = None) -> tuple[Any, Any]:
+    """The model and its tokenizer. Eager attention trains faster on a CPU, and every architecture has it."""
+    remedy = f"Give the folder or Hub id of an extractive question-answering model, such as {DEFAULT_BASE}."
+    try:
+        with quiet():
+            model, report = AutoModelForQuestionAnswering.from_pretrained(
+                name,
+                revision=revision,
+                dtype=dtype,
+                attn_implementation="eager",
+                output_loading_info=True,
+                trust_remote_code=False,
+            )
+            tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
+    except (OSError, ValueError, SafetensorError) as error:
+        raise FewturnError(f"Cannot load the model {name}: {str(error).splitlines()[0]} {remedy}") from None
+    if any("qa_outputs" in key for key in report["missing_keys"]):
+        raise FewturnError(f"{name} was not trained to answer questions. {remedy}")
+    if not tokenizer.is_fast:
+        raise FewturnError(f"The tokenizer of {name} gives no character offsets. {remedy}")
+    return model.eval(), tokenizer
+
+
+def window_size(model: Any, tokenizer: Any) -> int:
+    positions = getattr(model.config, "max_position_embeddings", -1)
+    return int(min(MAX_WINDOW, tokenizer.model_max_length, positions if positions > 0 else MAX_WINDOW))
+
+
+def span_logits(model: Any, tokenizer: Any, windows: Sequence[Window]) -> tuple[torch.Tensor, torch.Tensor]:
+    """Each token's score as the start and as the end of the answer. Padding scores minus infinity."""
+    inputs = {name: ids.to(model.device) for name, ids in stack(windows, tokenizer.pad_token_id or 0).items()}
+    dtype = model.get_input_embeddings().weight.dtype
+    with torch.autocast(model.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
+        output = model(**inputs)
+    padding = inputs["attention_mask"] == 0
+    starts, ends = (x.float().masked_fill(padding, -torch.inf) for x in (output.start_logits, output.end_logits))
+    return starts, ends
