@@ -22,8 +22,8 @@ def choose(context, scores, hints=True, **slot):
 
 def test_a_later_value_wins_a_close_call_but_not_a_clear_one():
     context = "User: Thai\nSystem: None\nUser: Greek"
-    assert choose(context, {"Thai": 5, "Greek": 4}) == "Greek"
-    assert choose(context, {"Thai": 5, "Greek": 4}, hints=False) == "Thai"
+    assert choose(context, {"Thai": 5, "Greek": 4.5}) == "Greek"
+    assert choose(context, {"Thai": 5, "Greek": 4.5}, hints=False) == "Thai"
     assert choose(context, {"Thai": 9, "Greek": 4}) == "Thai"
     assert choose("User: Thai" + "\nSystem: So\nUser: Hm" * 200, {"Thai": 9, "Hm": -10}) == "Thai"
 

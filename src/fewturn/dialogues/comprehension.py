@@ -54,7 +54,7 @@ def to_comprehension(dataset: Dataset, schema: Schema | None = None) -> Dataset:
     return rows_to_dataset(rows, COMPREHENSION_FEATURES, facts)
 
 
-def comprehension_rows(dialogue: Dialogue, schema: Schema, spans: Mapping[str, Span] | None = None) -> list[Row]:
+def comprehension_rows(dialogue: Dialogue, schema: Schema, spans: Mapping[str, Span | None] | None = None) -> list[Row]:
     """A row for each final value that is said, pointing at the mention that set it.
 
     `schema` has questions for every slot, as after `infer_schema`. The dialogue's id picks among them.

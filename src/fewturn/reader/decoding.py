@@ -18,8 +18,8 @@ _INSIDE_WORD = re.compile(r"(?<=[A-Za-z])[a-z]")
 # Added to a span's logit. Chosen on MRCWOZ's validation split.
 _OF_SLOT_TYPE = 10.0
 _SAID_BY_USER = 2.0
-_PER_UTTERANCE = 0.8
-_FIRST_TO_LAST = 12.0
+_PER_UTTERANCE = 0.5
+_FIRST_TO_LAST = 8.0
 """The most that coming later can add, so that the start of a long dialogue stays within reach."""
 
 
