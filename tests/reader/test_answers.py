@@ -6,9 +6,11 @@ import pytest
 from datasets import Dataset
 
 from fewturn import FewturnError, reader
-from fewturn.dialogues.schema import Slot
+from fewturn.dialogues.schema import Schema
 from fewturn.reader.decoding import Candidates
 from fewturn.reader.windows import Window
+
+KIND = {"type": "categorical", "values": ["hotel", "hostel"]}
 
 
 def choose(context, scores, hints=True, **slot):
@@ -17,7 +19,7 @@ def choose(context, scores, hints=True, **slot):
     logits = [0, *(scores.get(word[0], -40) / 2 for word in words)]
     found = Candidates(context)
     found.add(Window({}, {}, [None, *(word.span() for word in words)], 0), logits, logits)
-    return found.best(Slot(**slot), allow_empty=False, hints=hints)
+    return found.best("inn-x", Schema.from_dict({"inn": {"x": slot, "kind": KIND}}), allow_empty=False, hints=hints)
 
 
 def test_a_later_value_wins_a_close_call_but_not_a_clear_one():
@@ -33,6 +35,8 @@ def test_the_declared_type_counts():
     assert choose(context, scores) == "Friday"
     assert choose(context, scores | {"Friday": 3, "18:30": -2}, type="time") == "18:30"
     assert choose(context, scores, type="categorical", values=["cheap", "moderate"]) == "Moderate"
+    assert choose("User: A hotel, Avalon", {"hotel": 6, "Avalon": -20}, type="open") != "hotel"
+    assert choose("User: A hotel, Avalon", {"hotel": 6, "Avalon": -20}) == "hotel"
 
 
 def test_mentions_of_one_value_pool_their_odds_and_no_answer_leaves_its_utterance():

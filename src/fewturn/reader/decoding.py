@@ -4,10 +4,12 @@ import math
 import re
 from bisect import bisect
 from collections import defaultdict
+from collections.abc import Iterable
 
 from fewturn.dialogues.contexts import read_context, without_ending
+from fewturn.dialogues.model import domain_of
 from fewturn.dialogues.normalize import is_day, is_number, is_time, normalize
-from fewturn.dialogues.schema import Slot
+from fewturn.dialogues.schema import Schema, Slot
 from fewturn.reader.metrics import squad_words
 from fewturn.reader.windows import Window
 
@@ -42,14 +44,15 @@ class Candidates:
                     span = tokens[first][0], tokens[last][1]
                     self._scores[span] = max(self._scores.get(span, -math.inf), starts[first] + ends[last])
 
-    def best(self, slot: Slot, allow_empty: bool, hints: bool) -> str:
+    def best(self, name: str, schema: Schema, allow_empty: bool, hints: bool) -> str:
         """The likeliest answer. A dialogue repeats its values, so mentions of one value pool their odds.
 
-        With `hints`, a span gains if it fits the slot's declared type, if the user said it, and the later it comes.
+        With `hints`, a span gains if it fits the declared type of the slot, if the user said it, and by coming later.
         """
         top = max(self._scores.values(), default=-math.inf)
         if allow_empty and self._null > top:
             return ""
+        slot, others = schema.get(name, Slot()), schema.restricted([domain_of(name)]).values()
         utterances = read_context(self._context)
         step = min(_PER_UTTERANCE, _FIRST_TO_LAST / max(len(utterances), 1))
         odds: dict[str, float] = defaultdict(float)
@@ -62,7 +65,7 @@ class Candidates:
                 continue
             if hints:
                 text = without_ending(text, slot.values)
-                score += _OF_SLOT_TYPE * _fits(text, slot) + step * place
+                score += _OF_SLOT_TYPE * _fit(text, slot, others) + step * place
                 score += _SAID_BY_USER * (utterances[place].speaker == "user")
             value = normalize(text) if is_number(text) else " ".join(squad_words(text))
             odds[value] += math.exp(score - top)
@@ -73,7 +76,10 @@ class Candidates:
         return value if is_number(value) and value in spellings[value] else spellings[value][0]
 
 
-def _fits(text: str, slot: Slot) -> bool:
+def _fit(text: str, slot: Slot, others: Iterable[Slot]) -> int:
+    """1 for a value of the slot's type. -1 for another slot's category in an open slot: "hotel" is no hotel's name."""
+    if slot.type == "open":
+        return -any(_fit(text, other, ()) for other in others if other.type == "categorical" and not is_number(text))
     if slot.type == "categorical":
         return normalize(text) in map(normalize, slot.values)
     test = {"time": is_time, "number": is_number, "day": is_day}.get(slot.type or "")

@@ -13,7 +13,7 @@ from fewturn.dialogues.about import about
 from fewturn.dialogues.align import SPEAKERS
 from fewturn.dialogues.contexts import write_context
 from fewturn.dialogues.rows import Row
-from fewturn.dialogues.schema import Schema, Slot
+from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.splits import pick_split
 from fewturn.hub.push import push_folder
 from fewturn.outputs import Inputs, replace_folder
@@ -110,5 +110,5 @@ class Reader:
                     waiting -= begun
                     advance(len(begun))
                 for row in part:
-                    answers[row["id"]] = found[row["id"]].best(schema.get(row["slot"], Slot()), allow_empty, hints)
+                    answers[row["id"]] = found[row["id"]].best(row["slot"], schema, allow_empty, hints)
         return answers
