@@ -35,8 +35,8 @@ def test_the_declared_type_counts():
     assert choose(context, scores) == "Friday"
     assert choose(context, scores | {"Friday": 3, "18:30": -2}, type="time") == "18:30"
     assert choose(context, scores, type="categorical", values=["cheap", "moderate"]) == "Moderate"
-    assert choose("User: A hotel, Avalon", {"hotel": 6, "Avalon": -20}, type="open") != "hotel"
-    assert choose("User: A hotel, Avalon", {"hotel": 6, "Avalon": -20}) == "hotel"
+    assert choose("User: hotel\nUser: Avalon", {"hotel": 6, "Avalon": 1}, type="open") == "Avalon"
+    assert choose("User: hotel\nUser: Avalon", {"hotel": 6, "Avalon": 1}) == "hotel"
 
 
 def test_mentions_of_one_value_pool_their_odds_and_no_answer_leaves_its_utterance():
