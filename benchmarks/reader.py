@@ -18,8 +18,10 @@ import datasets
 import torch
 
 from fewturn import augment, load_dataset, reader
+from fewturn.dialogues.about import about
 from fewturn.outputs import replace_file
 from fewturn.reader.backbone import DEFAULT_BASE
+from fewturn.reader.questions import lineage
 
 HERE = Path(__file__).parent
 DOMAINS = ("restaurant", "hotel", "taxi")
@@ -73,7 +75,7 @@ def run(cell: Cell, authors: Path | None) -> dict:
         rows = augment(splits["seed"], method="velocidapter", n=cell.synthetic_rows, seed=0, **options)
         settings["synthetic_rows"] = len(rows)
         model = reader.train(rows, cell.base, steps=STEPS)
-    scores = reader.evaluate(model, splits["test"])
+    scores = scored(model, splits["test"])
     commit = subprocess.run(["git", "describe", "--always", "--dirty"], cwd=HERE, capture_output=True, text=True)
     return {
         "format": 1,
@@ -83,8 +85,21 @@ def run(cell: Cell, authors: Path | None) -> dict:
         "precision": str(model.model.get_input_embeddings().weight.dtype),
         "seconds": round(time.monotonic() - started),
         "cpu_seconds": round(time.process_time() - cpu),
-        "scores": json.loads(json.dumps(scores.to_dict()), parse_float=lambda number: round(float(number), 2)),
+    } | scores
+
+
+def scored(model: reader.Reader, test: datasets.Dataset) -> dict:
+    """What `reader evaluate` gives with and without hints, from one pass of the model."""
+    rows, schema = test.to_list(), about(test).schema
+    if any(lineage(row) & set(model.record.digests) for row in rows):
+        raise SystemExit("The training data overlaps the test split.")
+    found = list(model.candidates(rows))
+    results = {
+        key: reader.score(test, {row["id"]: spans.best(row["slot"], schema, False, hints) for row, spans in found})
+        for key, hints in (("scores", True), ("scores_without_hints", False))
     }
+    text = json.dumps({key: scores.to_dict() for key, scores in results.items()})
+    return json.loads(text, parse_float=lambda number: round(float(number), 2))
 
 
 def tables(records: dict[Cell, dict]) -> dict[str, list[list[str]]]:

@@ -92,10 +92,13 @@ class Reader:
         dataset = pick_split(data, "test")
         return self.answer_rows(question_rows(dataset, labelled=False), about(dataset).schema, allow_empty, hints)
 
-    @torch.inference_mode()
     def answer_rows(self, rows: Sequence[Row], schema: Schema, allow_empty: bool | None, hints: bool) -> dict[str, str]:
-        allow_empty = self.record.allow_empty if allow_empty is None else allow_empty
-        answers = {}
+        empty = self.record.allow_empty if allow_empty is None else allow_empty
+        return {row["id"]: found.best(row["slot"], schema, empty, hints) for row, found in self.candidates(rows)}
+
+    @torch.inference_mode()
+    def candidates(self, rows: Sequence[Row]) -> Iterator[tuple[Row, Candidates]]:
+        """Each row with the spans that the model scores highest."""
         with progress("Answering", len(rows), "question") as advance:
             for first in range(0, len(rows), _ROWS_SORTED_TOGETHER):
                 part = rows[first : first + _ROWS_SORTED_TOGETHER]
@@ -109,6 +112,4 @@ class Reader:
                     begun = waiting & {window.row["id"] for window in batch}
                     waiting -= begun
                     advance(len(begun))
-                for row in part:
-                    answers[row["id"]] = found[row["id"]].best(row["slot"], schema, allow_empty, hints)
-        return answers
+                yield from zip(part, found.values(), strict=True)

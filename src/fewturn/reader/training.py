@@ -121,7 +121,7 @@ def _with_adapter(model: Any) -> Any:
 
 
 def excerpt(row: Row, rng: random.Random) -> Row:
-    """The row with only some utterances around its answer, which costs a third as much to learn from.
+    """The row with only some utterances around its answer, which costs less than half as much to learn from.
 
     A final value is also the last one of any excerpt that holds it. Excerpts grow mostly backwards, where the
     system's question and the values that the user gave up stand.
