@@ -46,9 +46,16 @@ def scripted(shots, tiny, monkeypatch):
     """A tracker whose model gives the day as the user's last word, or when asked to recall, the first word shown."""
     tracker = train(shots, base=tiny, steps=0)
 
-    def answer(queries):
-        words = [q.window[0].text.split()[0] if len(q.window) > 3 else q.window[-1].text.split()[-1] for q in queries]
-        return [Answer(word * (q.slot == "bikeshop-day"), 1) for q, word in zip(queries, words, strict=True)]
+    def reply(query):
+        last = query.window[-1].text.split()[-1] if query.window else ""
+        if query.slot == "bikeshop-":
+            return Answer("", float("train" in query.window[-1].text) if query.window else 1)
+        if query.slot == "bikeshop-day":
+            return Answer(query.window[0].text.split()[0] if len(query.window) > 2 else last, 0.9)
+        return Answer("Robin" * (last == "Robin"), 0.8 if query.slot == "bikeshop-customer" else 0.7)
+
+    def answer(queries, threshold):
+        return [reply(query) for query in queries]
 
     monkeypatch.setattr(tracker.adapters[0].model, "answer", answer)
     return tracker
@@ -61,6 +68,14 @@ def test_states_accumulate_from_changes(scripted):
     [tracked] = iter_dialogues(scripted.track_dataset(to_dataset([dialogue("d", *turns)])))
     days = [turn.state.get("bikeshop-day") for turn in tracked.turns]
     assert days == [("monday",), ("monday",), ("friday",), ("dontcare",), None, ("monday",)]
+
+
+def test_a_turn_about_something_else_changes_nothing(scripted):
+    assert scripted.track(["Monday", "Done.", "Now a train on Friday"]) == {"bikeshop-day": "monday"}
+
+
+def test_one_mention_fills_the_surest_slot_alone(scripted):
+    assert scripted.track(["I am Robin"]) == {"bikeshop-customer": "Robin"}
 
 
 def test_a_conversation_may_be_strings_turns_or_messages(scripted):

@@ -9,9 +9,10 @@ from fewturn import FewturnError, Schema, train
 from fewturn.dialogues.comprehension import to_comprehension
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
-from fewturn.tracker.examples import examples_of
+from fewturn.tracker.examples import slot_examples
 from fewturn.tracker.layout import SEGMENTS, PromptOptions, plan
 from fewturn.tracker.queries import Query, window
+from fewturn.tracker.topics import Topics
 
 
 def bank(tracker):
@@ -31,10 +32,10 @@ def test_training_lowers_the_loss_on_the_real_model(shots, flan):
 
     def loss(steps):
         adapter = train(shots.take(1), base=flan, steps=steps, augment="none", batch_size=4).adapters[0]
-        examples = list(examples_of(source, adapter.schema, 3))[:12]
+        examples = list(slot_examples(source, adapter.schema, Topics("bikeshop", adapter.schema, [source]), 2))[:12]
         return adapter.model.loss([e.query for e in examples], [e.answer for e in examples])
 
-    assert loss(15) < 0.8 * loss(0)
+    assert loss(12) < 0.8 * loss(0)
 
 
 def test_one_seed_gives_one_adapter(shots, tiny):
@@ -54,12 +55,12 @@ def test_each_part_of_the_prompt_can_be_switched(shots, tiny, switch):
     query = Query("bikeshop-day", window(next(iter_dialogues(shots)).turns, 1, 3))
     assert switched.layout.slots != usual.layout.slots
     assert switched.loss([query], ["Tuesday"]) != usual.loss([query], ["Tuesday"])
-    assert len(switched.answer([query])) == 1
+    assert len(switched.answer([query], 0.5)) == 1
 
 
 def test_task_prompts_are_shared_by_domain_slot_and_type(tiny):
     declared = Schema.from_dict({"a": {"day": {"type": "day"}, "end": {"type": "day"}}, "b": {"day": {"type": "open"}}})
-    layout, _ = plan(infer_schema([], declared), PromptOptions(), tiny, Random(0))
+    layout, _ = plan(infer_schema([], declared), {}, PromptOptions(), tiny, Random(0))
 
     def shared(one, other):
         return {SEGMENTS[part] for _, part in set(layout.slots[one].before) & set(layout.slots[other].before)}
@@ -74,7 +75,7 @@ def test_task_prompts_are_shared_by_domain_slot_and_type(tiny):
 def test_a_large_schema_stays_within_the_budget(flan):
     words = [word for word in sorted(flan.tokenizer.get_vocab()) if word[1:].isalpha()][-600:]
     slots = {f"slot{i}": {"questions": " ".join(words[3 * i : 3 * i + 3])} for i in range(200)}
-    layout, rows = plan(infer_schema([], Schema.from_dict({"big": slots})), PromptOptions(), flan, Random(0))
+    layout, rows = plan(infer_schema([], Schema.from_dict({"big": slots})), {}, PromptOptions(), flan, Random(0))
     assert rows.numel() == 271_360
     assert len({tuple(prompt.before) for prompt in layout.slots.values()}) == 200
     assert any(token < len(flan.vocabulary) for prompt in layout.slots.values() for token, _ in prompt.after)
@@ -88,7 +89,10 @@ def test_targets_cover_changes_withdrawals_dontcare_yes_no_and_references():
         ("Done.", "Forget the wifi.", {"x-place": "otter lodge", "x-day": "dontcare"}),
         ("Fine.", "A cab from there.", {"x-place": "otter lodge", "x-day": "dontcare", "x-from": "otter lodge"}),
     )
-    answers = [(e.query.slot, e.answer) for e in examples_of(source, infer_schema([source]), 2) if e.answer]
+    schema = infer_schema([source])
+    answers = [
+        (e.query.slot, e.answer) for e in slot_examples(source, schema, Topics("x", schema, [source]), 2) if e.answer
+    ]
     assert answers == [
         ("x-place", "Lark Inn"),
         ("x-wifi", "yes"),

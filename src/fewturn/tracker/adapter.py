@@ -6,11 +6,16 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from fewturn.dialogues.model import Turn
+from fewturn.dialogues.align import find
+from fewturn.dialogues.model import Turn, domain_of
+from fewturn.dialogues.normalize import normalize
 from fewturn.dialogues.schema import Schema
-from fewturn.tracker.answers import SAID_BEFORE, interpret
+from fewturn.tracker.answers import interpret, refers_back
 from fewturn.tracker.model import PromptModel
-from fewturn.tracker.queries import RECALL_WINDOW, Query, window
+from fewturn.tracker.queries import RECALL_WINDOW, Query, Utterance, topic_of, window
+
+Point = tuple[Sequence[Turn], int]
+"""The turns of a dialogue and the index of one."""
 
 Changes = dict[str, str]
 """From slot to its new value; an empty value withdraws it."""
@@ -45,23 +50,46 @@ class Adapter:
     seen: dict[str, set[str]] | None = None
     """The training values. They are never saved, so a loaded adapter has none."""
 
-    def changes(self, points: Sequence[tuple[Sequence[Turn], int]]) -> list[Changes]:
-        """What changes at each (turns, index). No answer depends on another, so all are asked at once."""
-        size = self.model.layout.options.window
-        cells = [(place, slot) for place in range(len(points)) for slot in self.schema]
-        windows = [window(turns, index, size) for turns, index in points]
-        queries = {(place, slot): Query(slot, windows[place]) for place, slot in cells if windows[place]}
-        answers = dict(zip(queries, self.model.answer(list(queries.values())), strict=True))
+    def changes(self, points: Sequence[Point]) -> list[Changes]:
+        """What changes at each point. No answer depends on the state, so all the points are asked at once."""
+        options = self.model.layout.options
+        windows = [window(*point, options.window) for point in points]
+        queries = {
+            (place, slot): Query(slot, windows[place])
+            for domain in self.schema.domains
+            for place in self._on_topic(domain, points)
+            if windows[place]
+            for slot in self.schema.restricted([domain])
+        }
+        answers = dict(zip(queries, self.model.answer(list(queries.values()), options.threshold), strict=True))
         recalls = {
             (place, slot): Query(slot, window(*points[place], RECALL_WINDOW))
             for (place, slot), answer in answers.items()
-            if answer.text == SAID_BEFORE and SAID_BEFORE not in self.schema[slot].values
+            if refers_back(answer.text, self.schema[slot])
         }
-        queries |= recalls
-        answers |= zip(recalls, self.model.answer(list(recalls.values())), strict=True)
+        recalled = dict(zip(recalls, self.model.answer(list(recalls.values()), 1), strict=True))
         found: list[Changes] = [{} for _ in points]
-        for (place, slot), answer in answers.items():
-            value = interpret(answer.text, self.schema[slot], queries[place, slot].window, declared=slot in self.typed)
-            if value is not None:
+        for cell in sorted(answers, key=lambda cell: -answers[cell].confidence):
+            (place, slot), shown = cell, recalls.get(cell, queries[cell]).window
+            text = recalled.get(cell, answers[cell]).text
+            value = interpret(text, self.schema[slot], shown, declared=slot in self.typed)
+            if value is not None and not self._taken(slot, value, found[place], shown):
                 found[place][slot] = value
-        return found
+        return [{slot: changes[slot] for slot in self.schema if slot in changes} for changes in found]
+
+    def _on_topic(self, domain: str, points: Sequence[Point]) -> list[int]:
+        options = self.model.layout.options
+        if not options.topic_window:
+            return list(range(len(points)))
+        answers = self.model.answer([Query(topic_of(domain), window(*p, options.topic_window)) for p in points], 0)
+        return [place for place, answer in enumerate(answers) if answer.confidence < options.topic_threshold]
+
+    def _taken(self, slot: str, value: str, surer: Changes, shown: Sequence[Utterance]) -> bool:
+        """Whether surer answers for the same domain have used up the mentions of `value`."""
+        rivals = [
+            other
+            for other in surer
+            if domain_of(other) == domain_of(slot) and normalize(surer[other]) == normalize(value)
+        ]
+        mentions = max(len(find(value, utterance.text)) for utterance in shown)
+        return 0 < mentions <= len(rivals)

@@ -39,7 +39,7 @@ def interpret(answer: str, slot: Slot, window: Sequence[Utterance], *, declared:
         return choices[key]
     if key in (DONTCARE, WITHDRAWN):
         return DONTCARE if key == DONTCARE else ""
-    if key in ("", SAID_BEFORE):
+    if not key or refers_back(answer, slot):
         return None
     if slot.type == "categorical" and choices:
         named = [value for value in slot.values if find(value, answer)]
@@ -52,6 +52,12 @@ def interpret(answer: str, slot: Slot, window: Sequence[Utterance], *, declared:
         if declared:
             return None
     return _said(answer, window) or _nearly_said(answer, window) or (answer if slot.type == "categorical" else None)
+
+
+def refers_back(answer: str, slot: Slot) -> bool:
+    """Whether the answer is "same" or the like of "the same day", so that the value lies before the window."""
+    key = normalize(answer)
+    return key.removeprefix("the ").split()[:1] == [SAID_BEFORE] and key not in map(normalize, slot.values)
 
 
 def _said(answer: str, window: Sequence[Utterance]) -> str | None:

@@ -1,20 +1,20 @@
 """Labelled dialogues as queries with their answers, and the batches that training draws from them."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
-from fewturn.dialogues.align import Fact, align
+from fewturn.dialogues.align import Fact, align, find
 from fewturn.dialogues.inference import is_yes_no
-from fewturn.dialogues.model import DONTCARE, Dialogue, domain_of
+from fewturn.dialogues.model import DONTCARE, Dialogue
 from fewturn.dialogues.normalize import BOOLEANS, is_implicit, normalize
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.tracker.answers import ANY, SAID_BEFORE, WITHDRAWN
-from fewturn.tracker.queries import RECALL_WINDOW, Query, window
+from fewturn.tracker.queries import RECALL_WINDOW, Query, topic_of, window
+from fewturn.tracker.topics import Topics
 
-RESTATE = int(os.environ.get("RESTATE", 1))
+_OFF_TOPIC = 0.2
 
 
 class Example(NamedTuple):
@@ -24,38 +24,40 @@ class Example(NamedTuple):
     weight: float = 1
 
 
-def examples_of(dialogue: Dialogue, schema: Schema, size: int) -> Iterator[Example]:
-    """For each turn and slot, the slot's value if the last `size` utterances say it."""
+def topic_examples(dialogue: Dialogue, topics: Topics, size: int) -> Iterator[Example]:
+    """What each turn is about. Turns that name a value count most, since only there can the answer do harm."""
+    labels = topics.label(dialogue, (size + 1) // 2)
+    for index, (topic, changed) in enumerate(zip(labels, dialogue.changes(), strict=True)):
+        if topic is not None:
+            weight = 2.5 if changed else 1 if topic == topics.word else 2
+            yield Example(Query(topic_of(topics.domain), window(dialogue.turns, index, size)), topic, weight)
+
+
+def slot_examples(dialogue: Dialogue, schema: Schema, topics: Topics, size: int) -> Iterator[Example]:
+    """What each turn does to each slot. Turns about other things count little, since few of them are ever asked."""
+    labels = topics.label(dialogue, len(dialogue.turns))
     facts = {(fact.turn, fact.slot): fact for fact in align(dialogue, schema)}
-    slots = {name: slot for name, slot in schema.items() if dialogue.involves(domain_of(name))}
-    latest: dict[str, Fact | None] = {}
-    for index, changed in enumerate(dialogue.changes()):
-        latest |= {name: facts.get((index, name)) for name in changed}
+    for index, (turn, changed) in enumerate(zip(dialogue.turns, dialogue.changes(), strict=True)):
         shown = window(dialogue.turns, index, size)
-        first = 2 * index + 2 - size  # counting utterances, two to a turn
-        for name, slot in slots.items():
-            query, fact = Query(name, shown), latest.get(name)
-            if fact is None:
-                yield Example(query, WITHDRAWN) if name in changed else Example(query, "", 2 if changed else 1)
-                continue
-            visible = [s for s in fact.spans if first <= 2 * s.turn + (s.speaker == "user") and s.turn <= index]
-            if name in changed and fact.source and not visible:
-                yield Example(query, SAID_BEFORE)
-                yield Example(
-                    Query(name, window(dialogue.turns, index, RECALL_WINDOW)),
-                    _answer(fact, slot, fact.source.text(dialogue)),
-                    0.5,
-                )
-            elif name in changed:
-                if visible or slot.type != "open" or is_implicit(fact.values[0]):
-                    yield Example(query, _answer(fact, slot, visible[-1].text(dialogue) if visible else None))
-            elif visible or 2 * fact.turn + 1 >= first:
-                if RESTATE == 1 and visible:
-                    yield Example(query, _answer(fact, slot, visible[-1].text(dialogue)), 0.3)
-                elif RESTATE == 0:
-                    yield Example(query, "")
+        for name, slot in schema.items():
+            query, fact = Query(name, shown), facts.get((index, name))
+            if fact is None and name in changed:
+                yield Example(query, WITHDRAWN)
+            elif fact is None:
+                repeated = any(find(value, turn.user) for value in (turn.state or {}).get(name, ()))
+                if not repeated:  # a value said again may be answered or not, to the same effect
+                    alike = any(schema[other].type == slot.type for other in changed if other in schema)
+                    weight = _OFF_TOPIC if labels[index] in topics.others else 4 if alike else 1.5 if changed else 1
+                    yield Example(query, "", weight)
+            elif fact.source is None:
+                if slot.type != "open" or is_implicit(fact.values[0]):
+                    yield Example(query, _answer(fact, slot, None))
+            elif 2 * (index - fact.source.turn) + (fact.source.speaker == "system") < size:
+                yield Example(query, _answer(fact, slot, fact.source.text(dialogue)))
             else:
-                yield Example(query, "", 2 if changed else 1)
+                yield Example(query, SAID_BEFORE)
+                recall = Query(name, window(dialogue.turns, index, RECALL_WINDOW))
+                yield Example(recall, _answer(fact, slot, fact.source.text(dialogue)), 0.5)
 
 
 def _answer(fact: Fact, slot: Slot, written: str | None) -> str:
@@ -70,8 +72,10 @@ def _answer(fact: Fact, slot: Slot, written: str | None) -> str:
     return written[: len(value)] if written.casefold().startswith(value.casefold()) else written
 
 
-def draw(examples: Sequence[Example], count: int, rng: Random, positive: float = 0.35) -> list[Example]:
+def draw(examples: Sequence[Example], count: int, positive: float, rng: Random) -> list[Example]:
     """A `positive` share has a value, and the slots are spread more evenly than the data has them."""
+    if not examples:
+        return []
     totals: dict[tuple[bool, str], float] = defaultdict(float)
     for example in examples:
         totals[bool(example.answer), example.query.slot] += example.weight

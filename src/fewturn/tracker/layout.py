@@ -17,6 +17,8 @@ from fewturn.dialogues.model import domain_of, name_of
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.errors import FewturnError, unknown
 from fewturn.tracker.backbone import Backbone
+from fewturn.tracker.queries import topic_of
+from fewturn.tracker.topics import Topics
 
 NO_CHANGE = "unanswerable"
 SEGMENTS = ("system", "user", "earlier system", "earlier user", "domain", "slot", "type", "prefix", "question")
@@ -38,14 +40,16 @@ class PromptOptions(BaseModel):
     """Words before the dialogue that name the domain, the slot with its description, and the type."""
     reiteration: bool = False
     """The answer restates the domain, slot and type before the value."""
-    window: int = Field(3, ge=1)
+    window: int = Field(2, ge=1)
     """How many utterances a query shows, counting back from the user's latest."""
+    topic_window: int = Field(5, ge=0)
+    """How many utterances the query shows that asks whether a turn is about the domain at all. 0 skips that query."""
     threshold: float = Field(0.5, gt=0, le=1)
     """A slot is left as it is when "no change" has at least this probability."""
+    topic_threshold: float = Field(0.6, gt=0, le=1)
+    """A turn is skipped when "another topic" has at least this probability."""
     max_numbers: int = Field(271_360, ge=1)
     """The most numbers that the adapter may store."""
-    soft_start: bool = True
-    choices: bool = True
 
     @classmethod
     def of(cls, given: "PromptOptions | Mapping[str, Any] | None") -> "PromptOptions":
@@ -64,16 +68,18 @@ class SlotPrompt(BaseModel):
     after: list[tuple[int, int]]
     start: list[int]
     """The tokens that the decoder is given before it answers."""
+    no_change: list[int]
+    """The first tokens of the answers that leave the state as it is."""
 
 
 class Layout(BaseModel):
     options: PromptOptions
-    no_change: int
-    """The first token of an answer that leaves the slot as it is."""
     slots: dict[str, SlotPrompt]
 
 
-def plan(schema: Schema, options: PromptOptions, backbone: Backbone, rng: Random) -> tuple[Layout, torch.Tensor]:
+def plan(
+    schema: Schema, topics: Mapping[str, Topics], options: PromptOptions, backbone: Backbone, rng: Random
+) -> tuple[Layout, torch.Tensor]:
     """The layout and the untrained bank, whose rows start from words, or from zero for segments.
 
     Where the rows would exceed `max_numbers`, task prompts get shorter and the rarest words stay frozen.
@@ -90,6 +96,15 @@ def plan(schema: Schema, options: PromptOptions, backbone: Backbone, rng: Random
             rows[key] = size + len(starts)
             starts.append(word)
 
+    questions = {name: backbone.tokens(_question(slot)) for name, slot in schema.items()}
+    refusals = {name: [NO_CHANGE] for name in schema}
+    for domain, topic in topics.items() if options.topic_window else ():
+        schema |= Schema({topic_of(domain): Slot(type="open", description="topic")})
+        named = ", ".join([topic.word, *topic.others])
+        questions[topic_of(domain)] = backbone.tokens(f"What is the user asking about now? ({named})")
+        refusals[topic_of(domain)] = [
+            w for w in topic.others if backbone.tokens(w)[0] not in backbone.tokens(topic.word)[:1]
+        ]
     tasks = {name: _tasks(name, slot) for name, slot in schema.items()}
     groups = sorted({task for found in tasks.values() for task in found}, key=lambda task: (task[0] == "slot", task))
     length = min(options.task_tokens, max(1, room // 2 // len(groups)))
@@ -98,11 +113,9 @@ def plan(schema: Schema, options: PromptOptions, backbone: Backbone, rng: Random
         for place in range(length):
             reserve((part, label, place), spelled[place] if place < len(spelled) else rng.randrange(min(size, 5000)))
     prefixes = {name: backbone.tokens(_prefix(name, slot) * options.prefix) for name, slot in schema.items()}
-    questions = {name: backbone.tokens(_question(slot, options)) for name, slot in schema.items()}
     first = backbone.model.config.decoder_start_token_id
-    if options.soft_start:
-        reserve("start", first)
     if options.word_mapping:
+        reserve("start", first)
         for word, _ in Counter(
             word for words in (*prefixes.values(), *questions.values()) for word in words
         ).most_common():
@@ -121,10 +134,11 @@ def plan(schema: Schema, options: PromptOptions, backbone: Backbone, rng: Random
             + mapped(prefixes[name], "prefix"),
             after=mapped([*questions[name], backbone.tokenizer.eos_token_id], "question"),
             start=[rows.get("start", first), *backbone.tokens(_reiteration(name, slot) * options.reiteration)],
+            no_change=[backbone.tokens(word)[0] for word in refusals[name]],
         )
     words = backbone.vocabulary
     bank = torch.stack([torch.zeros_like(words[0]) if word is None else words[word] for word in starts])
-    return Layout(options=options, no_change=backbone.tokens(NO_CHANGE)[0], slots=slots), bank
+    return Layout(options=options, slots=slots), bank
 
 
 def _tasks(name: str, slot: Slot) -> list[tuple[str, str]]:
@@ -141,8 +155,8 @@ def _prefix(name: str, slot: Slot) -> str:
     return f"domain is {domain}, slot is {title} ({slot.description}), type is {slot.type}{choices}."
 
 
-def _question(slot: Slot, options: PromptOptions) -> str:
-    choices = f"{_choices(slot)} " if _choices(slot) and options.choices else ""
+def _question(slot: Slot) -> str:
+    choices = f"{_choices(slot)} " if _choices(slot) else ""
     return f"{slot.questions[0]} ({choices}or {NO_CHANGE})"
 
 

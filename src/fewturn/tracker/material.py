@@ -1,7 +1,7 @@
 """What a training run learns from: the user's rows, their augmentations, and drills."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -11,26 +11,30 @@ from datasets import Dataset, DatasetDict
 
 from fewturn.augmentation.run import augment
 from fewturn.dialogues.about import about, with_about
-from fewturn.dialogues.model import Dialogue, domains_in, require_labels
+from fewturn.dialogues.model import domains_in, require_labels
 from fewturn.dialogues.rows import is_comprehension, iter_dialogues
-from fewturn.dialogues.schema import Schema
+from fewturn.dialogues.schema import Schema, Slot
 from fewturn.dialogues.shots import select_domain
 from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError
 from fewturn.formats.schema_file import read_schema
 from fewturn.tracker.drills import Drills
-from fewturn.tracker.examples import Example, draw, examples_of
+from fewturn.tracker.examples import Example, draw, slot_examples, topic_examples
+from fewturn.tracker.layout import PromptOptions
 from fewturn.tracker.queries import check_lengths
+from fewturn.tracker.topics import Topics
 
 log = logging.getLogger(__name__)
 
 _AUGMENTED = 300
 _DRILLS = 800
+_TOPIC_SHARE = 0.2
+_POSITIVE = 0.3
 
 
 def methods_of(augment: str | Sequence[str] | None) -> list[str]:
     names = [augment] if isinstance(augment, str) else augment or []
-    return [method.strip() for name in names for method in name.split(",") if method.strip() != "none"]
+    return [method.strip() for name in names for method in name.split("+") if method.strip() != "none"]
 
 
 def training_rows(
@@ -60,26 +64,36 @@ def training_rows(
 
 
 def lessons(
-    dataset: Dataset, schema: Schema, methods: Sequence[str], window: int, count: int, rng: Random
+    rows: Dataset,
+    schema: Schema,
+    kindred: Mapping[str, tuple[str, ...]],
+    topics: Topics,
+    methods: Sequence[str],
+    options: PromptOptions,
+    count: int,
+    rng: Random,
 ) -> list[Example]:
-    """`count` examples in the order of training."""
-
-    def drawn(dialogues: Iterable[Dialogue], count: int) -> list[Example]:
-        return draw(
-            [example for dialogue in dialogues for example in examples_of(dialogue, schema, window)], count, rng
-        )
-
-    shots = list(iter_dialogues(dataset))
-    if not methods or not count:
-        return drawn(shots, count)
-    share = max(min(_AUGMENTED * len(schema.domains), count), len(shots)) // len(methods) + 1
-    made = [new for method in methods for new in iter_dialogues(augment(dataset, method, share, rng.randrange(2**32)))]
-    drills = []
-    for domain in schema.domains:
-        own = [dialogue.restricted([domain]) for dialogue in shots if dialogue.involves(domain)]
-        maker = Drills(domain, schema.restricted([domain]), own, rng)
-        drills += [maker.dialogue(number) for number in range(min(_DRILLS, count) if maker.slots else 0)]
-    examples = drawn(drills, count // 2) if drills else []
-    examples += drawn(shots + made, count - len(examples))
-    rng.shuffle(examples)
+    """`count` examples for one domain, given its rows and its complete schema."""
+    shots = list(iter_dialogues(rows))
+    sources = [(shots, count)]
+    if methods and count:
+        # Made-up words in a slot of common words would blur it with the slots that hold names.
+        closed = Schema({name: Slot(type="categorical", values=kindred[name]) for name in schema if name in kindred})
+        wanted = max(min(_AUGMENTED, count), len(shots))
+        made = augment(rows, methods, wanted, rng.randrange(2**32), schema=schema | closed)
+        maker = Drills(schema, kindred, shots, topics, rng)
+        drills = [maker.dialogue(number) for number in range(min(_DRILLS, count) if maker.slots else 0)]
+        drilled = round(count * drill_share(len(shots))) if drills else 0
+        sources = [(drills, drilled), ([*shots, *iter_dialogues(made)], count - drilled)]
+    examples: list[Example] = []
+    for dialogues, share in sources:
+        asked = [example for d in dialogues for example in topic_examples(d, topics, options.topic_window)]
+        on_topic = draw(asked, round(share * _TOPIC_SHARE), _POSITIVE, rng)
+        asked = [example for d in dialogues for example in slot_examples(d, schema, topics, options.window)]
+        examples += on_topic + draw(asked, share - len(on_topic), _POSITIVE, rng)
     return examples
+
+
+def drill_share(dialogues: int) -> float:
+    """The more real dialogues there are, the less drills count."""
+    return 0.6 * min(1, 5 / dialogues) ** 0.35

@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from fewturn.tracker.backbone import Backbone
 from fewturn.tracker.layout import SEGMENTS, Layout
-from fewturn.tracker.queries import Query, Utterance
+from fewturn.tracker.queries import Query, Utterance, is_topic
 
 MAX_ANSWER_TOKENS = 32
 _BATCH_TOKENS = {"cpu": 2048, "cuda": 32768, "mps": 8192}
@@ -61,18 +61,19 @@ class PromptModel:
             vectors = vectors + embedding(segments.clamp(min=0), self.bank)
         return vectors.to(self.backbone.model.dtype), tokens >= 0
 
-    def _target(self, answer: str) -> list[int]:
-        if not answer:
-            return [self.layout.no_change]
-        tokens = self.backbone.tokens(answer)
-        if tokens[:1] == [self.layout.no_change]:  # "unleaded" would begin like "unanswerable"
+    def _target(self, query: Query, answer: str) -> list[int]:
+        """What the decoder is given, and then what it should write."""
+        prompt, tokens = self.layout.slots[query.slot], self.backbone.tokens(answer)
+        if not tokens or is_topic(query.slot):
+            return [*prompt.start, *(tokens or prompt.no_change)[:1]]
+        if tokens[0] in prompt.no_change:  # "unleaded" would begin like "unanswerable"
             tokens = self.backbone.tokens(answer.capitalize())
-        return [*tokens[: MAX_ANSWER_TOKENS - 1], self.backbone.tokenizer.eos_token_id]
+        return [*prompt.start, *tokens[: MAX_ANSWER_TOKENS - 1], self.backbone.tokenizer.eos_token_id]
 
     def loss(self, queries: Sequence[Query], answers: Sequence[str]) -> Tensor:
         """Cross-entropy of the answers, summed over tokens and averaged over queries."""
         vectors, mask = self.embed(queries)
-        whole = [self.layout.slots[q.slot].start + self._target(a) for q, a in zip(queries, answers, strict=True)]
+        whole = [self._target(query, answer) for query, answer in zip(queries, answers, strict=True)]
         given = self._vectors(self._padded([tokens[:-1] for tokens in whole], 0, 4)).to(vectors.dtype)
         labels = self._padded([tokens[1:] for tokens in whole], _IGNORED, 4)
         output = self.backbone.model(
@@ -81,8 +82,11 @@ class PromptModel:
         counted = labels != _IGNORED
         return cross_entropy(output.logits[counted].float(), labels[counted], reduction="sum") / len(queries)
 
-    def answer(self, queries: Sequence[Query]) -> list[Answer]:
-        """Greedy answers. Equal queries are asked once, and batches hold queries of like length."""
+    def answer(self, queries: Sequence[Query], threshold: float) -> list[Answer]:
+        """Greedy answers, or "no change" where its probability reaches `threshold`.
+
+        Equal queries are asked once, and batches hold queries of like length.
+        """
         shapes = {query: (len(self.layout.slots[query.slot].start), len(self.pairs(query))) for query in queries}
         budget = _BATCH_TOKENS.get(self.bank.device.type, _BATCH_TOKENS["cpu"])
         batches: list[list[Query]] = []
@@ -93,13 +97,13 @@ class PromptModel:
             batches[-1].append(query)
         found: dict[Query, Answer] = {}
         for batch in batches:
-            found.update(zip(batch, self._decode(batch), strict=True))
+            found.update(zip(batch, self._decode(batch, threshold), strict=True))
         return [found[query] for query in queries]
 
     @torch.inference_mode()
-    def _decode(self, queries: Sequence[Query]) -> list[Answer]:
+    def _decode(self, queries: Sequence[Query], threshold: float) -> list[Answer]:
         """The first step settles most queries as "no change"; a row leaves the batch as soon as it is finished."""
-        t5, no_change, end = self.backbone.model, self.layout.no_change, self.backbone.tokenizer.eos_token_id
+        t5, end = self.backbone.model, self.backbone.tokenizer.eos_token_id
         vectors, mask = self.embed(queries)
         encoded = t5.encoder(inputs_embeds=vectors, attention_mask=mask).last_hidden_state
         given = self._padded([self.layout.slots[query.slot].start for query in queries])
@@ -116,10 +120,13 @@ class PromptModel:
             )
             chances = output.logits[:, -1].float().softmax(-1)
             if step == 0:
-                unchanged = chances[:, no_change].clone()
-                chances[:, no_change] = 0
+                refusing = torch.zeros_like(chances, dtype=torch.bool)
+                for row, query in enumerate(queries):
+                    refusing[row, self.layout.slots[query.slot].no_change] = True
+                unchanged = (chances * refusing).sum(-1)
+                chances[refusing] = 0
             best = chances.argmax(-1)
-            going = (best != end) & (unchanged[rows] < self.layout.options.threshold)
+            going = (best != end) & (unchanged[rows] < threshold)
             if not going.any():
                 break
             cache, given = output.cache, best[going, None]

@@ -7,7 +7,7 @@ roles:
   name:
     types: [open]
     when: '\b(name|title)\b'
-    phrases: called {v} | named {v} | by the name of {v} | that is called {v} | ={v} | ={v}
+    phrases: called {v} | named {v} | by the name of {v} | that is called {v} | called {v} | ={v} | ={v} | ={v}
     asks: What is the name? | Do you have a name in mind? | Which one would you like?
     nouns: name
   origin:
@@ -43,7 +43,7 @@ roles:
   kind:
     types: [open, categorical]
     when: '\b(type|kind|category|genre)\b'
-    phrases: =a {v} | =a {v} | =some {v} | of the {v} type | like a {v} | preferably a {v}
+    phrases: =a {v} | =a {v} | =a {v} | =a {v} | =some {v}s | =any {v}s | <{v} | in the type of {v} | preferably a {v}
     asks: What type are you interested in? | What kind of {thing} would you like?
     nouns: type | kind
   arrival:
@@ -77,7 +77,7 @@ roles:
   people:
     types: [number, categorical]
     when: 'people|person|guest|ticket|passenger|seat|adult|traveler|party|rider'
-    phrases: for {v} people | for {v} people | for {v} | for {v} of us | for a party of {v} | with {v} {unit} | for {v} {unit}
+    phrases: for {v} people | for {v} people | for {v} | for {v} | for {v} of us | for a party of {v} | with {v} {unit} | for {v} {unit}
     asks: For how many people? | How many {unit} do you need? | How many are in your party?
     nouns: number of people | group of people
   duration:
@@ -107,19 +107,19 @@ asks_whether: Do you need {noun}? | Would you like {noun}? | Should it have {nou
 openers: >-
   I need {thing} | I'm looking for {thing} | Can you help me find {thing} | I would like {thing} | Hi, I want {thing} |
   I am also looking for {thing} | Please find me {thing} | I also need {thing} | Could you book {thing} |
-  Can you give me information about {thing} | Is there {thing} | Yes, I need to find {thing} | Tell me about {thing} |
+  Can you give me information about {thing} | Is there {thing} | Yes, I need to find {thing} | Tell me about {thing} | Great. I also need to book {thing} | Can you recommend {thing} |
   Thanks. I'd also like {thing} | What can you tell me about {thing} | Hello, do you have {thing}
 followers: >-
   I'd like {thing} | I need {thing} | I would prefer {thing} | Preferably {thing} | It should be {thing} | I want {thing} |
   Let's go with {thing} | I was hoping for {thing}
-bookings: Please book it | Can you book it | I'd like to reserve it | Make a booking | I need it | Book that
+bookings: Please book it | Please make a reservation | Can you book it | I'd like to reserve it | Make a booking | I need it | Book that
 replies: "{v}. | {v}, please. | {v} would be great. | I'd like {v}. | Let's say {v}. | It's {v}. | {v}, I think. | Make it {v}."
 changes: >-
   How about {thing} instead? | What about {thing}? | Actually, I'd rather have {thing}. | Can you try {thing}? |
   Okay, then try {thing}. | Sorry, I meant {thing}. | In that case, is there {thing}?
 indifferent: >-
   It doesn't matter. | I don't care. | No preference. | I don't have a preference. | Any is fine. | Anything will do. |
-  Not really. | No, it doesn't matter to me. | I'm not picky. | I'm flexible. | Whichever you like.
+  Not really. | No, it doesn't matter to me. | I'm not picky. | Surprise me. | No, I don't. | Either is fine. | I'm flexible. | Whichever you like.
 indifferent_to: >-
   The {noun} doesn't matter. | I don't care about the {noun}. | Any {noun} is fine. | I have no preference on {noun}. |
   I'm open to any {noun}. | The {noun} isn't important.
@@ -144,18 +144,40 @@ offers: >-
   How about {v}? It is {thing}. | I recommend {v}. | {v} is {thing}. Would you like to book it? | I have {v}, {thing}. Will that do? |
   There is {thing} called {v}. | I suggest {v}, {thing}. Are you interested? | {v} would be a good choice.
 proposals: Would {v} work? | How about {v}? | I can do {v}. Is that all right?
-reports: I found {thing}. | There is {thing}. Would you like to know more? | The first one is {thing}. | We have {thing}.
+reports: I found {thing}. | It is {thing}. | That is {thing}. Shall I book it? | There is {thing}. Would you like to know more? | The first one is {thing}. | We have {thing}.
 failures: Sorry, nothing matches that. | I'm sorry, that is not available. Would you like to try something else? | That didn't work.
+lacks: I can't find {thing}. Would you like to try another? | Sorry, I don't have {thing}.
 closings: >-
   Anything else? | Is there anything else I can help with? | Your booking is made. The reference is {code}. |
   The phone number is {code}. Do you need anything else? | Done. Can I help with anything more?
 
-# Talk about other things must leave the state alone. A line is left out when the domain uses any of its words.
+# Talk about other things must leave the state alone. A topic is left out when the domain uses its words.
 elsewhere:
-  - hotel | hotel | guesthouse | place to stay | room | lodging
-  - restaurant | restaurant | place to eat | table | place to dine
-  - train | train | train ticket
-  - taxi | taxi | cab | ride
-  - attraction | museum | place to go | park | theatre | college | gallery
-  - flight | plane ticket | bus | ferry
-  - haircut | dentist | doctor | concert | movie | gym
+  - things: hotel | hotel | guesthouse | place to stay | room | lodging
+    phrases: for {few} nights | with {few} stars | with free wifi | with parking | starting {day} for {few} nights
+    asks: How many nights will you stay? | When will you check in? | Do you need parking?
+  - things: restaurant | restaurant | place to eat | table | place to dine | dining spot
+    phrases: that serves Italian food | serving seafood | for dinner at {time} | for {few} people on {day}
+    asks: What kind of food would you like? | When would you like to dine? | How many will be eating?
+  - things: train | train | train ticket
+    phrases: &travel >-
+      from {place} | to {place} | from {place} to {place} | leaving after {time} | arriving by {time} | departing on {day} |
+      to {place} on {day} | that leaves at {time}
+    asks: Where are you departing from? | What day will you travel? | When do you want to leave? | How many tickets?
+  - things: taxi | taxi | cab | ride
+    phrases: >-
+      from {place} | to {place} | to leave at {time} | to arrive by {time} | to pick me up at {time} |
+      from the {own} | to the {own} by {time} | to leave the {own} at {time}
+    asks: Where should the car pick you up? | When would you like to leave? | When do you need to arrive?
+  - things: attraction | place to go | place to visit | museum | park | theatre | college | gallery | entertainment venue
+    phrases: to visit | to see in town | with free entry | for some entertainment
+    asks: What sort of sights do you like? | Would you like the entrance fee?
+  - things: flight | plane ticket
+    phrases: *travel
+    asks: Which airport will you fly from? | What day will you travel?
+  - things: haircut | hair salon
+    phrases: &visit on {day} | at {time} | on {day} at {time}
+    asks: When would you like to come in?
+  - things: concert | concert ticket
+    phrases: *visit
+    asks: How many seats would you like?

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from fewturn.dialogues.model import Dialogue, Turn
+from fewturn.dialogues.model import Dialogue, Turn, domain_of
 from fewturn.errors import FewturnError
 
 RECALL_WINDOW = 24
@@ -23,6 +23,15 @@ class Utterance(NamedTuple):
 class Query(NamedTuple):
     slot: str
     window: tuple[Utterance, ...]
+
+
+def topic_of(domain: str) -> str:
+    """The name of the query that asks whether a turn is about `domain`. No slot has an empty name."""
+    return f"{domain}-"
+
+
+def is_topic(name: str) -> bool:
+    return name == topic_of(domain_of(name))
 
 
 def window(turns: Sequence[Turn], index: int, size: int) -> tuple[Utterance, ...]:

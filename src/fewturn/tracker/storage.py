@@ -20,6 +20,7 @@ from fewturn.tracker.backbone import Backbone
 from fewturn.tracker.card import adapter_card
 from fewturn.tracker.layout import SEGMENTS, Layout
 from fewturn.tracker.model import PromptModel
+from fewturn.tracker.queries import topic_of
 
 FORMAT = 1
 KIND = "adapter"
@@ -108,7 +109,8 @@ class Stored:
         pairs = [pair for prompt in side.layout.slots.values() for pair in (*prompt.before, *prompt.after)]
         fits = (
             self.bank.shape[1:] == (width,)
-            and schema.keys() == side.layout.slots.keys()
+            and side.layout.slots.keys()
+            == {*schema, *map(topic_of, schema.domains if side.layout.options.topic_window else ())}
             and all(0 <= token < words + len(self.bank) and 0 <= part < len(SEGMENTS) for token, part in pairs)
         )
         if not fits or not self.bank.isfinite().all():

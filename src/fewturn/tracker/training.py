@@ -11,18 +11,21 @@ import torch
 from datasets import Dataset, DatasetDict
 
 from fewturn.dialogues.about import about
-from fewturn.dialogues.inference import infer_schema
+from fewturn.dialogues.inference import infer_schema, seen_values
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.dialogues.schema import Schema
+from fewturn.dialogues.shots import select_domain
 from fewturn.errors import FewturnError
 from fewturn.scoring.score import values_by_slot
 from fewturn.terminal import progress
 from fewturn.tracker.adapter import Adapter, Training
 from fewturn.tracker.backbone import Backbone
 from fewturn.tracker.examples import Example
+from fewturn.tracker.kindred import kindred_values
 from fewturn.tracker.layout import PromptOptions, plan
 from fewturn.tracker.material import lessons, methods_of, training_rows
 from fewturn.tracker.model import PromptModel
+from fewturn.tracker.topics import Topics
 from fewturn.tracker.tracker import Tracker
 
 log = logging.getLogger(__name__)
@@ -64,11 +67,16 @@ def train(
     dialogues, facts = list(iter_dialogues(dataset)), about(dataset)
     full = infer_schema(dialogues, facts.schema)
     steps = default_steps(len(dialogues)) if steps is None else steps
-    examples = lessons(dataset, full, methods, options.window, steps * batch_size, rng)
-
     backbone = base if isinstance(base, Backbone) else Backbone.load(base, device, dtype)
+    kindred = kindred_values(full, seen_values(dialogues), backbone)
+    topics = {name: Topics(name, full, dialogues) for name in full.domains}
+    examples: list[Example] = []
+    for place, (name, topic) in enumerate(topics.items()):
+        rows, share = select_domain(dataset, name), len(range(place, steps * batch_size, len(topics)))
+        examples += lessons(rows, full.restricted([name]), kindred, topic, methods, options, share, rng)
+    rng.shuffle(examples)
     public = Schema({n: s if s.type == "categorical" else s.model_copy(update={"values": ()}) for n, s in full.items()})
-    model = PromptModel(backbone, *plan(public, options, backbone, rng))
+    model = PromptModel(backbone, *plan(public, topics, options, backbone, rng))
     if steps:
         log.info(
             "Training %s numbers for %d slots on %s (%s)",

@@ -1,0 +1,58 @@
+"""Which turns of a training dialogue are about its domain, and which about something else."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from fewturn.dialogues.inference import words_of
+from fewturn.dialogues.model import Dialogue
+from fewturn.dialogues.schema import Schema
+from fewturn.tracker.phrasing import choices, phrasebook
+
+Topic = dict[str, str]
+"""An entry of the phrasebook's `elsewhere`."""
+
+
+def _any_of(words: Iterable[str]) -> re.Pattern[str]:
+    return re.compile(rf"\b({'|'.join(map(re.escape, words)) or '(?!)'})(e?s)?\b", re.IGNORECASE)
+
+
+class Topics:
+    """The domain's own words, and the phrasebook's topics that neither its schema nor its shots make their own."""
+
+    def __init__(self, domain: str, schema: Schema, shots: Sequence[Dialogue]) -> None:
+        schema, shots = schema.restricted([domain]), [d.restricted([domain]) for d in shots if d.involves(domain)]
+        self.domain = domain
+        self.word = re.sub(r"(?<=s)es$|(?<![su])s$", "", words_of(domain))
+        described = " ".join(
+            [self.word, *(f"{slot.description} {slot.questions} {slot.values}" for slot in schema.values())]
+        )
+        turns = [(turn.user, bool(changed)) for d in shots for turn, changed in zip(d.turns, d.changes(), strict=True)]
+        self.own = [self.word]
+        self.elsewhere: list[Topic] = []
+        for topic in phrasebook()["elsewhere"]:
+            things = choices(topic["things"])
+            pattern = _any_of(things)
+            setting = [changed for text, changed in turns if pattern.search(text)]
+            if self.word == things[0]:
+                self.own = things
+            elif not pattern.search(described) and sum(setting) <= len(setting) / 2:
+                self.elsewhere.append(topic)
+        self.others = [choices(topic["things"])[0] for topic in self.elsewhere]
+        self._patterns = {choices(t["things"])[0]: _any_of(choices(t["things"])) for t in self.elsewhere}
+
+    def label(self, dialogue: Dialogue, reach: int) -> list[str | None]:
+        """A turn is about the domain if it sets a slot, or else about the first topic that the user names in it.
+
+        That holds for `reach` turns; where nothing tells, the label is None.
+        """
+        labels: list[str | None] = []
+        patterns = {self.word: _any_of(self.own), **self._patterns}
+        topic, since = None, 0
+        for index, (turn, changed) in enumerate(zip(dialogue.turns, dialogue.changes(), strict=True)):
+            named = sorted(
+                (hit.start(), word) for word, pattern in patterns.items() if (hit := pattern.search(turn.user))
+            )
+            if changed or named:
+                topic, since = self.word if changed else named[0][1], index
+            labels.append(topic if index - since < reach else None)
+        return labels

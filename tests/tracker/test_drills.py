@@ -1,0 +1,63 @@
+from random import Random
+
+import pytest
+from builders import dialogue
+
+from fewturn import Schema
+from fewturn.dialogues.align import align
+from fewturn.dialogues.inference import infer_schema
+from fewturn.dialogues.normalize import is_implicit
+from fewturn.tracker.drills import Drills
+from fewturn.tracker.kindred import kindred_values
+from fewturn.tracker.topics import Topics
+
+BUS = {
+    "origin": {},
+    "destination": {},
+    "leaves": {"type": "time"},
+    "seats": {"type": "number"},
+    "name": {"description": "name of the {coach}"},
+    "kind": {"type": "categorical", "values": ["sleeper", "express"]},
+    "wifi": {"values": ["True", "False"]},
+    "empty": {"type": "categorical"},
+}
+
+
+def drills(schema, shots=(), count=300):
+    schema = infer_schema(shots, schema)
+    maker = Drills(schema, {}, shots, Topics(schema.domains[0], schema, shots), Random(0))
+    return [maker.dialogue(number) for number in range(count)]
+
+
+def test_drills_fill_slots_that_no_shot_fills():
+    made = drills(Schema.from_dict({"Buses_1": BUS}))
+    changes = [(slot, values) for d in made for changed in d.changes() for slot, values in changed.items()]
+    assert {slot.partition("-")[2] for slot, _ in changes} == BUS.keys() - {"empty"}
+    assert {(), ("dontcare",), ("True",), ("False",)} <= {values for _, values in changes}
+
+
+@pytest.mark.parametrize("slots", [BUS, {"day": {"type": "day"}}, {"name": {}}, {"wifi": {"values": ["yes", "no"]}}])
+def test_every_drilled_value_is_said_by_its_turn(slots):
+    for made in drills(Schema.from_dict({"bus": slots})):
+        assert all(fact.source or is_implicit(fact.values[0]) for fact in align(made)), made
+        assert not any("{" in text.replace("{coach}", "") for turn in made.turns for text in (turn.system, turn.user))
+
+
+def test_drills_borrow_the_wording_of_the_shots():
+    source = dialogue("d", ("", "Tea containing oat milk", {"cafe-milk": "oat"}))
+    assert any("containing" in turn.user for made in drills(Schema(), [source]) for turn in made.turns)
+
+
+def test_a_topic_that_the_domain_talks_about_is_not_foreign():
+    trip = dialogue("d", ("", "A hotel for two", {"trip-people": "2"}), ("Done.", "And a taxi.", {"trip-people": "2"}))
+    schema = infer_schema([trip], Schema.from_dict({"trip": {"class": {"description": "class of the flight"}}}))
+    topics = Topics("trip", schema, [trip])
+    assert not {"hotel", "flight"} & {*topics.others}
+    assert topics.label(trip, 3) == ["trip", "taxi"]
+
+
+def test_kindred_values_come_for_common_words_and_not_for_names(flan):
+    seen = {"r-food": ["mexican", "british"], "r-name": ["golden fern house", "the otter"]}
+    kindred = kindred_values(infer_schema([], Schema.from_dict({"r": {"food": {}, "name": {}}})), seen, flan)
+    assert list(kindred) == ["r-food"]
+    assert {"mexican", "italian", "greek"} <= {*kindred["r-food"]}
