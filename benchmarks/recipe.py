@@ -43,12 +43,11 @@ class Run:
 
 
 def trial(*patches: tuple[Any, str, Any], **settings: Any) -> Run:
-    return Run("restaurant", tested=60, settings={"steps": SHORT} | settings, patches=patches)
+    return Run("restaurant", tested=50, settings={"steps": SHORT} | settings, patches=patches)
 
 
 TRIALS = {
     "recipe": ("The recipe", trial()),
-    "no-augmentation": ("No augmenter and no drills", trial(augment="none")),
     "no-drills": ("No drills", trial((material, "drill_share", lambda dialogues: 0))),
     "no-topic": ("No topic query", trial(prompts={"topic_window": 0})),
     "no-kindred": ("Invented words in place of kindred values", trial((training, "kindred_values", lambda *given: {}))),
@@ -60,15 +59,15 @@ DECODING = {
     "One mention may fill several slots": ((adapter.Adapter, "_taken", lambda *given: False),),
     "No second query for earlier values": ((adapter, "refers_back", lambda *given: False),),
 }
-THRESHOLDS = (0.2, 0.8)
+THRESHOLDS = (0.3, 0.8)
 
 
 def runs() -> Iterator[tuple[str, Run]]:
     yield from ((f"five-{domain}", Run(domain)) for domain in ONE_PERCENT)
     yield from ((f"percent-{domain}", Run(domain, shots)) for domain, shots in ONE_PERCENT.items())
     for service in SERVICES:
-        yield f"sgd-{service}-inferred", Run(service, 10, declared=False)
-        yield f"sgd-{service}-declared", Run(service, 10)
+        yield f"sgd-{service}-inferred", Run(service, 10, 50, declared=False)
+        yield f"sgd-{service}-declared", Run(service, 10, 50)
     yield from ((f"trial-{name}", run) for name, (_, run) in TRIALS.items())
     yield "larger-restaurant", trial(base=LARGER)
 

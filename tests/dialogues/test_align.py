@@ -98,6 +98,9 @@ def test_a_value_inside_a_longer_value_is_no_mention():
         ("9:15", "09:15"),
         ("12:30 pm", "12:30"),
         ("12am", "00:00"),
+        ("quarter to 1 in the afternoon", "12:45"),
+        ("evening 6:30", "18:30"),
+        ("Noon", "12:00"),
         ("5 P.M.", "17:00"),
         ("Two", "2"),
         ("not mentioned", ""),
@@ -120,6 +123,8 @@ def test_spellings_that_are_equal(one, other):
         ("3.5", "35"),
         ("C++", "C"),
         ("5:30", "17:30"),
+        ("half past five", "05:30"),
+        ("9.15", "09:15"),
         ("dontcare", ""),
     ],
 )

@@ -23,6 +23,7 @@ SIZES = Slot(type="categorical", values=("small", "extra large"))
         ("removed", SIZES, ""),
         ("yes", Slot(type="categorical", values=("True", "False")), "True"),
         ("5 pm", Slot(type="time"), "17:00"),
+        ("5", Slot(type="time"), "17:00"),
         ("Friday", Slot(type="time"), None),
         ("11:00", Slot(type="time"), None),
         ("two", Slot(type="number"), "2"),

@@ -8,8 +8,9 @@ from fewturn.augmentation.pool import ValuePool
 from fewturn.dialogues.align import SPEAKERS, Fact, Span, align
 from fewturn.dialogues.generators import cased_like
 from fewturn.dialogues.model import Dialogue, State, Turn, Values
-from fewturn.dialogues.normalize import NUMBER_WORDS, is_time, normalize
+from fewturn.dialogues.normalize import is_time, normalize
 from fewturn.dialogues.schema import Schema
+from fewturn.dialogues.spellings import NUMBER_WORDS
 
 _ATTEMPTS = 30
 

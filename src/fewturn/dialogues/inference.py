@@ -71,7 +71,7 @@ def _type_of(values: list[str]) -> SlotType:
         return "open"
     if all(normalize(value) in BOOLEANS for value in values):
         return "categorical"
-    if all(map(is_time, values)):
+    if sum(map(is_time, values)) >= 0.75 * len(values):  # "half past six" is a time that `is_time` cannot place
         return "time"
     if all(map(is_number, values)):
         return "number"

@@ -4,21 +4,11 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from fewturn.dialogues.normalize import NUMBER_WORDS, NUMBERS, is_implicit, is_number, is_time, normalize
+from fewturn.dialogues.normalize import is_implicit, is_number, is_time, normalize
+from fewturn.dialogues.spellings import NUMBER_WORDS, times_in
 
 Range = tuple[int, int]
 
-_HOUR = rf"\d\d?|{'|'.join(NUMBER_WORDS[1:13])}"
-_TIME = re.compile(
-    rf"""(?<![\w:£$€])(?<!\d[.,])
-    (?: (?P<named>noon|midday|midnight)
-      | (?:(?P<part>half\ past|quarter\ past|quarter\ to)\ )? (?P<hour>{_HOUR}) (?:(?P<mark>[:.]|)(?P<minute>[0-5]\d))?
-        (?P<oclock>\ ?o["'’ ]?clock)?
-        (?:\ ?(?P<half>[ap])(?:\.\ ?m\.|\.?m) | \ in\ the\ (?P<daytime>morning|afternoon|evening))?
-    )(?!\w|[:.]\d)""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_PARTS = {"half past": 30, "quarter past": 15, "quarter to": -15}
 _SPELLED = "|".join(word.replace(" ", "[ -]") for word in reversed(NUMBER_WORDS))
 _NUMBER = re.compile(
     rf"(?<![\w:])(?<!\d[.,])(?:\d+(?:,\d{{3}})*(?:\.\d+)?|{_SPELLED})"
@@ -42,38 +32,15 @@ def find(value: str, text: str) -> list[Range]:
         return []
     key = normalize(value)
     if is_time(key):
-        return [place for place, readings, _ in _times(text) if key in readings]
+        return [(time.start, time.end) for time in times_in(text) if key in time.readings]
     if is_number(key):
         return [place for place, number in _numbers(text) if number == key]
     return _phrases(value.strip(), text)
 
 
 @lru_cache(maxsize=4096)
-def _times(text: str) -> list[tuple[Range, set[str], bool]]:
-    """Everything that may be a time, what it may mean, and whether it can be nothing else."""
-    found = []
-    for match in _TIME.finditer(text):
-        if match["named"]:
-            found.append((match.span(), {normalize(match[0])}, True))
-            continue
-        half = match["half"] or (match["daytime"] and "pa"[match["daytime"].lower() == "morning"])
-        certain = bool(half or match["part"] or match["oclock"] or match["mark"] == ":")
-        after_preposition = re.search(r"\b(at|by|after|before|around|until) $", text[: match.start()][-8:], re.I)
-        if not (certain or match["minute"] or after_preposition):
-            continue
-        hour = int(NUMBERS.get(match["hour"].casefold(), match["hour"]))
-        if hour > 12 or (not half and match["hour"].startswith("0")):
-            hours = [hour]
-        else:
-            hours = [hour % 12 + 12 * (letter == "p") for letter in (half or "ap").lower()]
-        offset = int(match["minute"] or 0) + _PARTS.get((match["part"] or "").lower(), 0)
-        found.append((match.span(), {"{:02}:{:02}".format(*divmod(h * 60 + offset, 60)) for h in hours}, certain))
-    return found
-
-
-@lru_cache(maxsize=4096)
 def _numbers(text: str) -> list[tuple[Range, str]]:
-    times = [place for place, _, certain in _times(text) if certain]
+    times = [(time.start, time.end) for time in times_in(text) if time.certain]
     return [
         (match.span(), normalize(match[0].replace(",", "")))
         for match in _NUMBER.finditer(text)

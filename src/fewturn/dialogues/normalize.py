@@ -5,26 +5,13 @@ import unicodedata
 from functools import lru_cache
 
 from fewturn.dialogues.model import DONTCARE
+from fewturn.dialogues.spellings import NUMBERS, times_in
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 BOOLEANS = {"yes": True, "true": True, "no": False, "false": False}
 
-_UNITS = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-NUMBER_WORDS = (
-    *_UNITS.split(),
-    *(f"{ten} {unit}".removesuffix(" zero") for ten in _TENS.split() for unit in _UNITS.split()[:10]),
-)
-"""The words for 0 to 99, in order."""
-NUMBERS = {word: str(number) for number, word in enumerate(NUMBER_WORDS)}
-
 _ABSENT = {"none", "not mentioned"}
 _DONTCARE = {"dontcare", "dont care", "do nt care", "do not care", "doesnt care", "does not care", "any"}
-_CLOCK = re.compile(r"(\d\d?)(?::(\d\d)|(?:[:.](\d\d))? ?([ap])\.? ?m)")
-_NAMED_TIMES = {"noon": "12:00", "midday": "12:00", "midnight": "00:00"}
 
 
 @lru_cache(maxsize=1 << 16)
@@ -42,17 +29,15 @@ def normalize(value: str) -> str:
         return ""
     if text in _DONTCARE:
         return DONTCARE
-    return NUMBERS.get(text) or _NAMED_TIMES.get(text) or _clock(text) or text
+    return NUMBERS.get(text) or _clock(text) or text
 
 
 def _clock(text: str) -> str | None:
-    match = _CLOCK.fullmatch(text)
-    if not match:
-        return None
-    hour, minute = int(match[1]), int(match[2] or match[3] or 0)
-    if match[4] and hour <= 12:
-        hour = hour % 12 + 12 * (match[4] == "p")
-    return f"{hour:02}:{minute:02}" if hour <= 24 and minute < 60 else None
+    """A bare H:MM is on the 24-hour clock. Any other spelling must say which half of the day it means."""
+    if re.fullmatch(r"\d:[0-5]\d", text):
+        return f"0{text}"
+    whole = [time for time in times_in(text) if (time.start, time.end) == (0, len(text)) and time.certain]
+    return whole[0].readings[0] if whole and len(whole[0].readings) == 1 else None
 
 
 def is_time(value: str) -> bool:

@@ -10,6 +10,7 @@ from fewturn.dialogues.inference import is_yes_no
 from fewturn.dialogues.model import DONTCARE
 from fewturn.dialogues.normalize import BOOLEANS, is_day, is_number, is_time, normalize
 from fewturn.dialogues.schema import Slot
+from fewturn.dialogues.spellings import times_in
 from fewturn.tracker.queries import Utterance
 
 # The answers that are no value.
@@ -45,8 +46,10 @@ def interpret(answer: str, slot: Slot, window: Sequence[Utterance], *, declared:
         named = [value for value in slot.values if find(value, answer)]
         near = process.extractOne(key, list(choices), scorer=fuzz.ratio, score_cutoff=_NEAR)
         return max(named, key=len) if named else choices[near[0]] if near else None
+    if slot.type == "time":
+        answer = _whole_time(answer, window)
     if slot.type in _FITS:
-        for part in (answer, *answer.split()):
+        for part in (answer, *(answer[time.start : time.end] for time in times_in(answer)), *answer.split()):
             if _FITS[slot.type](part):
                 return normalize(part) if slot.type == "number" or _said(part, window) else None
         if declared:
@@ -58,6 +61,16 @@ def refers_back(answer: str, slot: Slot) -> bool:
     """Whether the answer is "same" or the like of "the same day", so that the value lies before the window."""
     key = normalize(answer)
     return key.removeprefix("the ").split()[:1] == [SAID_BEFORE] and key not in map(normalize, slot.values)
+
+
+def _whole_time(answer: str, window: Sequence[Utterance]) -> str:
+    """The time as it was said, such as "5:15 in the evening" where the model copied just the digits."""
+    for utterance in reversed(window):
+        for time in times_in(utterance.text):
+            written = utterance.text[time.start : time.end]
+            if re.search(rf"(?<![\w:]){re.escape(answer)}(?![\d:])", written, re.IGNORECASE):
+                return written
+    return answer
 
 
 def _said(answer: str, window: Sequence[Utterance]) -> str | None:

@@ -76,6 +76,7 @@ class Drills:
             own=self.synonyms[0],
             few=str(self.rng.randint(1, 5)),
             day=self.rng.choice(WEEKDAYS).title(),
+            date=generators.date(self.rng),
             time=generators.clock_time(self.rng),
             place=generators.name(self.rng, self.rng.randint(1, 2)).title(),
         )
@@ -119,6 +120,8 @@ class Drills:
     def _written(self, slot: str, value: str) -> str:
         styled = self.rng.random() < (0.5 if self.slots[slot].role in ("name", "day", "city", *_PLACES) else 0.15)
         text = spell(value, "5 pm" if ":" in value else "two" if value.isdecimal() else "Title") if styled else value
+        if text.endswith(" pm") and self.schema[slot].type == "time" and self.rng.random() < 0.4:
+            return f"{text[:-3]} in the {'afternoon' if value < '17' else 'evening'}"
         if self.slots[slot].role in ("name", *_PLACES) and " " in value and not value.lower().startswith("the "):
             return self.rng.choice(("", "", "the ", "The " if styled else "")) + text
         return text
@@ -209,8 +212,8 @@ class Drills:
             system = self._say("offers", v=self._written(self.name, name), thing=self._described())
         if self.rng.random() < 0.4:
             return system, self.rng.choice((self._say("rejects"), self._say("thanks"), self._question())), {}
-        more, values = self._booking() if self.rng.random() < 0.75 else (self._question(), {})
-        return system, f"{self._say('accepts')} {more}", values | ({self.name: name} if self.name else {})
+        more, values = self._booking() if self.rng.random() < 0.65 else (self.rng.choice(("", self._question())), {})
+        return system, f"{self._say('accepts')} {more}".strip(), values | ({self.name: name} if self.name else {})
 
     def _propose(self) -> Exchange:
         [(slot, value)] = self._values(1).items()

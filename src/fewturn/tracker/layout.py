@@ -44,9 +44,9 @@ class PromptOptions(BaseModel):
     """How many utterances a query shows, counting back from the user's latest."""
     topic_window: int = Field(5, ge=0)
     """How many utterances the query shows that asks whether a turn is about the domain at all. 0 skips that query."""
-    threshold: float = Field(0.5, gt=0, le=1)
+    threshold: float = Field(0.6, gt=0, le=1)
     """A slot is left as it is when "no change" has at least this probability."""
-    topic_threshold: float = Field(0.6, gt=0, le=1)
+    topic_threshold: float = Field(0.7, gt=0, le=1)
     """A turn is skipped when "another topic" has at least this probability."""
     max_numbers: int = Field(271_360, ge=1)
     """The most numbers that the adapter may store."""

@@ -181,3 +181,6 @@ elsewhere:
   - things: concert | concert ticket
     phrases: *visit
     asks: How many seats would you like?
+  - things: weather | weather forecast | forecast
+    phrases: for {date} | on {date} | in {place} on {date}
+    asks: For which day?

@@ -44,7 +44,7 @@ def train(
     seed: int = 0,
     steps: int | None = None,
     batch_size: int = 8,
-    learning_rate: float = 0.3,
+    learning_rate: float = 0.5,
     base: str | Path | Backbone = DEFAULT_BASE,
     prompts: PromptOptions | Mapping[str, Any] | None = None,
     device: str | None = None,
@@ -103,7 +103,7 @@ def train(
 
 
 def default_steps(dialogues: int) -> int:
-    return min(4000, round(600 * max(1, dialogues / 5) ** 0.3))
+    return round(500 * max(1, dialogues / 5) ** 0.25)
 
 
 def _batches(model: PromptModel, examples: list[Example], size: int, rng: Random) -> list[list[Example]]:
