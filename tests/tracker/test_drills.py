@@ -56,6 +56,12 @@ def test_a_topic_that_the_domain_talks_about_is_not_foreign():
     assert topics.label(trip, 3) == ["trip", "taxi"]
 
 
+def test_the_adapters_other_domains_are_foreign():
+    schema = infer_schema([], Schema.from_dict({"cafe": {"day": {}}, "vet": {"day": {}}}))
+    assert "vet" in Topics("cafe", schema, []).others
+    assert "cafe" not in Topics("cafe", schema, []).others
+
+
 def test_kindred_values_come_for_common_words_and_not_for_names(flan):
     seen = {"r-food": ["mexican", "british"], "r-name": ["golden fern house", "the otter"]}
     kindred = kindred_values(infer_schema([], Schema.from_dict({"r": {"food": {}, "name": {}}})), seen, flan)

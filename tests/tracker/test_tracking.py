@@ -38,6 +38,13 @@ def test_answers_are_held_to_the_slots_type(answer, slot, value):
     assert interpret(answer, slot, SAID) == value
 
 
+def test_a_time_that_could_be_either_half_of_the_day_stays_as_said():
+    assert (
+        interpret("half past five", Slot(type="time"), [Utterance("user", "At half past five.", False)])
+        == "half past five"
+    )
+
+
 def test_an_inferred_type_does_not_hide_what_was_said():
     assert interpret("tomorrow", Slot(type="day"), SAID, declared=False) == "tomorrow"
 

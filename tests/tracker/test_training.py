@@ -1,3 +1,4 @@
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -136,6 +137,7 @@ def test_rows_that_cannot_teach_a_tracker_are_refused(shots):
         (to_comprehension(shots), "fewturn reader train"),
         (to_dataset([dialogue("d", ("", "Hi", None))]), "turn 1 has no state"),
         (to_dataset([dialogue("d", ("", "Hi", {}))]), "nothing to learn"),
+        (to_dataset([replace(dialogue("d", ("", "Tea", {"cafe-drink": "tea"})), domains=("caff",))]), "lists it"),
     ):
         with pytest.raises(FewturnError, match=message):
             train(rows)

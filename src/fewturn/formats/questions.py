@@ -1,5 +1,6 @@
 """A comprehension row as a JSON object, in the Hub's SQuAD layout."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -41,6 +42,7 @@ def _answers(given: Any, context: str, place: str) -> dict[str, list[Any]]:
     if not (isinstance(texts, list) and isinstance(starts, list) and len(texts) == len(starts)):
         raise FewturnError(f'{place}: "answers" needs the lists "text" and "answer_start", of the same length.')
     texts = [text_of(text, f"{place}: an answer") for text in texts]
+    starts = [int(float(start)) if re.fullmatch(r"\d{1,12}(\.0)?", str(start)) else start for start in starts]
     for text, start in zip(texts, starts, strict=True):
         if type(start) is not int or not 0 <= start <= len(context) or not context.startswith(text, start):
             remedy = f"Set it to {context.find(text)}" if text in context else "Copy the answer from the context"

@@ -46,8 +46,8 @@ def interpret(answer: str, slot: Slot, window: Sequence[Utterance], *, declared:
         named = [value for value in slot.values if find(value, answer)]
         near = process.extractOne(key, list(choices), scorer=fuzz.ratio, score_cutoff=_NEAR)
         return max(named, key=len) if named else choices[near[0]] if near else None
-    if slot.type == "time":
-        answer = _whole_time(answer, window)
+    if slot.type == "time" and (time := _whole_time(answer, window)):
+        return normalize(time) if is_time(time) else time
     if slot.type in _FITS:
         for part in (answer, *(answer[time.start : time.end] for time in times_in(answer)), *answer.split()):
             if _FITS[slot.type](part):
@@ -63,14 +63,14 @@ def refers_back(answer: str, slot: Slot) -> bool:
     return key.removeprefix("the ").split()[:1] == [SAID_BEFORE] and key not in map(normalize, slot.values)
 
 
-def _whole_time(answer: str, window: Sequence[Utterance]) -> str:
+def _whole_time(answer: str, window: Sequence[Utterance]) -> str | None:
     """The time as it was said, such as "5:15 in the evening" where the model copied just the digits."""
     for utterance in reversed(window):
         for time in times_in(utterance.text):
             written = utterance.text[time.start : time.end]
             if re.search(rf"(?<![\w:]){re.escape(answer)}(?![\d:])", written, re.IGNORECASE):
                 return written
-    return answer
+    return None
 
 
 def _said(answer: str, window: Sequence[Utterance]) -> str | None:

@@ -10,9 +10,9 @@ from typing import Any
 from datasets import Dataset, DatasetDict
 
 from fewturn.augmentation.run import augment
-from fewturn.dialogues.about import about, with_about
+from fewturn.dialogues.about import about
 from fewturn.dialogues.model import domains_in, require_labels
-from fewturn.dialogues.rows import is_comprehension, iter_dialogues
+from fewturn.dialogues.rows import is_comprehension, iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.dialogues.shots import select_domain
 from fewturn.dialogues.splits import pick_split
@@ -51,7 +51,12 @@ def training_rows(
     dialogues = list(iter_dialogues(dataset))
     require_labels(dialogues, "training")
     check_lengths(dialogues)
-    domains = domains_in(turn for dialogue in dialogues for turn in dialogue.turns)
+    labelled = domains_in(turn for dialogue in dialogues for turn in dialogue.turns)
+    domains = [name for name in labelled if any(dialogue.involves(name) for dialogue in dialogues)]
+    if labelled and not domains:
+        raise FewturnError(
+            f'The states hold slots of {labelled[0]}, but no "domains" lists it. Add it, or remove "domains".'
+        )
     if not domains:
         raise FewturnError("No state holds a value, so there is nothing to learn. Label the slots that each turn sets.")
     if given and not given.restricted(domains):
@@ -60,7 +65,8 @@ def training_rows(
             "Use the same domain name in both."
         )
     facts = about(dataset)
-    return with_about(dataset, replace(facts, schema=(facts.schema | given).restricted(domains)))
+    kept = (dialogue.restricted(domains) for dialogue in dialogues)
+    return to_dataset(kept, replace(facts, schema=(facts.schema | given).restricted(domains)))
 
 
 def lessons(

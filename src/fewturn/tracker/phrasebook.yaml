@@ -184,3 +184,7 @@ elsewhere:
   - things: weather | weather forecast | forecast
     phrases: for {date} | on {date} | in {place} on {date}
     asks: For which day?
+# The same for any other domain of the adapter.
+sibling:
+  phrases: *visit
+  asks: When would you like it?

@@ -12,17 +12,25 @@ Topic = dict[str, str]
 """An entry of the phrasebook's `elsewhere`."""
 
 
+def _word_for(domain: str) -> str:
+    return re.sub(r"(?<=s)es$|(?<![su])s$", "", words_of(domain))
+
+
 def _any_of(words: Iterable[str]) -> re.Pattern[str]:
     return re.compile(rf"\b({'|'.join(map(re.escape, words)) or '(?!)'})(e?s)?\b", re.IGNORECASE)
 
 
 class Topics:
-    """The domain's own words, and the phrasebook's topics that neither its schema nor its shots make their own."""
+    """The domain's own words, and the other topics.
+
+    Those are the schema's other domains, and the phrasebook's topics that neither the slots nor the shots claim.
+    """
 
     def __init__(self, domain: str, schema: Schema, shots: Sequence[Dialogue]) -> None:
+        siblings = [_word_for(other) for other in schema.domains]
         schema, shots = schema.restricted([domain]), [d.restricted([domain]) for d in shots if d.involves(domain)]
         self.domain = domain
-        self.word = re.sub(r"(?<=s)es$|(?<![su])s$", "", words_of(domain))
+        self.word = _word_for(domain)
         described = " ".join(
             [self.word, *(f"{slot.description} {slot.questions} {slot.values}" for slot in schema.values())]
         )
@@ -37,6 +45,8 @@ class Topics:
                 self.own = things
             elif not pattern.search(described) and sum(setting) <= len(setting) / 2:
                 self.elsewhere.append(topic)
+        named = {self.word, *(choices(topic["things"])[0] for topic in self.elsewhere)}
+        self.elsewhere += [phrasebook()["sibling"] | {"things": word} for word in siblings if word not in named]
         self.others = [choices(topic["things"])[0] for topic in self.elsewhere]
         self._patterns = {choices(t["things"])[0]: _any_of(choices(t["things"])) for t in self.elsewhere}
 

@@ -66,7 +66,8 @@ def train(
     dataset = training_rows(dataset, domain, schema)
     dialogues, facts = list(iter_dialogues(dataset)), about(dataset)
     full = infer_schema(dialogues, facts.schema)
-    steps = default_steps(len(dialogues)) if steps is None else steps
+    if steps is None:
+        steps = sum(default_steps(sum(d.involves(name) for d in dialogues)) for name in full.domains)
     backbone = base if isinstance(base, Backbone) else Backbone.load(base, device, dtype)
     kindred = kindred_values(full, seen_values(dialogues), backbone)
     topics = {name: Topics(name, full, dialogues) for name in full.domains}
