@@ -4,9 +4,6 @@ python benchmarks/reader.py --authors FOLDER   # FOLDER holds the Velocidapter a
 """
 
 import argparse
-import json
-import re
-import subprocess
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -16,10 +13,10 @@ from statistics import fmean
 
 import datasets
 import torch
+from records import read_record, rounded, write_record, write_tables
 
 from fewturn import augment, load_dataset, reader
 from fewturn.dialogues.about import about
-from fewturn.outputs import replace_file
 from fewturn.reader.backbone import DEFAULT_BASE
 from fewturn.reader.questions import lineage
 
@@ -38,6 +35,7 @@ STEPS = 150
 SYNTHETIC_ROWS = 1000
 SIZES, SIZE_DOMAIN = (10, 30, 100, SYNTHETIC_ROWS), "taxi"
 SECOND_BASE, SECOND_DOMAIN = "distilbert/distilbert-base-cased-distilled-squad", "taxi"
+SECOND_ROWS = ("untuned", "seeds", "automatic")
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ class Cell:
 
 def cells() -> Iterator[Cell]:
     yield from (Cell(data, domain) for data in ROWS for domain in DOMAINS)
-    yield from (Cell(data, SECOND_DOMAIN, SECOND_BASE) for data in ("untuned", "seeds", "automatic"))
+    yield from (Cell(data, SECOND_DOMAIN, SECOND_BASE) for data in SECOND_ROWS)
     yield from (Cell("automatic", SIZE_DOMAIN, synthetic_rows=size) for size in SIZES[:-1])
 
 
@@ -76,11 +74,8 @@ def run(cell: Cell, authors: Path | None) -> dict:
         settings["synthetic_rows"] = len(rows)
         model = reader.train(rows, cell.base, steps=STEPS)
     scores = scored(model, splits["test"])
-    commit = subprocess.run(["git", "describe", "--always", "--dirty"], cwd=HERE, capture_output=True, text=True)
     return {
-        "format": 1,
         "settings": settings | model.record.training,
-        "commit": commit.stdout.strip(),
         "threads": torch.get_num_threads(),
         "precision": str(model.model.get_input_embeddings().weight.dtype),
         "seconds": round(time.monotonic() - started),
@@ -98,38 +93,42 @@ def scored(model: reader.Reader, test: datasets.Dataset) -> dict:
         key: reader.score(test, {row["id"]: spans.best(row["slot"], schema, False, hints) for row, spans in found})
         for key, hints in (("scores", True), ("scores_without_hints", False))
     }
-    text = json.dumps({key: scores.to_dict() for key, scores in results.items()})
-    return json.loads(text, parse_float=lambda number: round(float(number), 2))
+    return rounded({key: scores.to_dict() for key, scores in results.items()})
 
 
 def tables(records: dict[Cell, dict]) -> dict[str, list[list[str]]]:
     """Each table's lines, the heading first, by its name in the docs. Runs that are missing leave blanks."""
 
-    def figures(*chosen: Cell) -> str:
+    def figures(*chosen: Cell, scores: str = "scores") -> str:
         if not all(cell in records for cell in chosen):
             return ""
-        return " / ".join(f"{fmean(records[c]['scores'][key] for c in chosen):.2f}" for key in ("f1", "exact_match"))
+        return " / ".join(f"{fmean(records[c][scores][key] for c in chosen):.2f}" for key in ("f1", "exact_match"))
 
-    main = [["Training data", *map(str.title, DOMAINS), "Mean", "CPU minutes"]]
-    for data, label in ROWS.items():
+    def by_domain(data: str, scores: str) -> list[str]:
         row = [Cell(data, domain) for domain in DOMAINS]
-        minutes = sum(records[cell]["cpu_seconds"] for cell in row if cell in records) / 60
-        main.append([label, *map(figures, row), figures(*row), f"{minutes:.1f}"])
-    paper = [f"{f1:.2f}" for f1 in (*map(PAPER.get, DOMAINS), fmean(PAPER.values()))]
-    main.append(["*The paper: BERT, SQuAD, then the authors' pack* †", *(f"*{f1}*" for f1 in paper), ""])
-    bases = (DEFAULT_BASE, SECOND_BASE)
-    second = [["Training data", *(f"`{base}`" for base in bases)]]
-    second += [[ROWS[data], *(figures(Cell(data, SECOND_DOMAIN, b)) for b in bases)] for data in list(ROWS)[:3]]
-    return {"main": main, "second": second}
+        return [ROWS[data], *(figures(cell, scores=scores) for cell in row), figures(*row, scores=scores)]
 
+    def minutes(data: str) -> str:
+        return f"{sum(records.get(Cell(data, domain), {}).get('cpu_seconds', 0) for domain in DOMAINS) / 60:.1f}"
 
-def write_docs(records: dict[Cell, dict], page: Path) -> None:
-    text = page.read_text(encoding="utf-8")
-    for name, (heading, *lines) in tables(records).items():
-        table = "".join(f"| {' | '.join(line)} |\n" for line in (heading, ["---"] * len(heading), *lines))
-        text = re.sub(rf"(?<=<!-- table: {name} -->\n).*?(?=<!-- end -->)", table, text, flags=re.DOTALL)
-    with replace_file(page) as draft:
-        draft.write_text(text, encoding="utf-8")
+    heading = ["Training data", *map(str.title, DOMAINS), "Mean"]
+    paper = [f"*{f1:.2f}*" for f1 in (*map(PAPER.get, DOMAINS), fmean(PAPER.values()))]
+    models = [(base, scores) for base in (DEFAULT_BASE, SECOND_BASE) for scores in ("scores", "scores_without_hints")]
+    return {
+        "main": [[*heading, "CPU minutes"], *([*by_domain(data, "scores"), minutes(data)] for data in ROWS)],
+        "no hints": [
+            heading,
+            *(by_domain(data, "scores_without_hints") for data in ROWS),
+            ["*The paper's F1: BERT, SQuAD, then the authors' pack* †", *paper],
+        ],
+        "second": [
+            ["Training data", "RoBERTa", "RoBERTa, no hints", "DistilBERT", "DistilBERT, no hints"],
+            *(
+                [ROWS[data], *(figures(Cell(data, SECOND_DOMAIN, base), scores=scores) for base, scores in models)]
+                for data in SECOND_ROWS
+            ),
+        ],
+    }
 
 
 def plot(records: dict[Cell, dict], path: Path) -> None:
@@ -176,12 +175,11 @@ def main() -> None:
         chosen = any(fnmatch(cell.name, pattern) for pattern in options.only)
         if chosen and not path.exists() and (options.authors or cell.data != "authors"):
             record = run(cell, options.authors)
-            with replace_file(path) as draft:
-                draft.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+            write_record(path, record)
             print(f"{cell.name}: F1 {record['scores']['f1']} in {record['seconds']} s", flush=True)
-        if path.exists():
-            records[cell] = json.loads(path.read_bytes())
-    write_docs(records, options.docs / "reader.md")
+        if saved := read_record(path):
+            records[cell] = saved
+    write_tables(options.docs / "reader.md", tables(records))
     plot(records, options.docs / "reader-size.svg")
 
 
