@@ -86,7 +86,7 @@ def plan(
     """
     size, width = backbone.vocabulary.shape
     room = options.max_numbers // width
-    starts: list[int | None] = [None] * len(SEGMENTS) * options.segments
+    starts: list[int | None] = [None] * (len(SEGMENTS) * options.segments)
     if len(starts) > room:
         raise FewturnError(f"max_numbers={options.max_numbers} is too few. Give at least {len(starts) * width}.")
     rows: dict[Hashable, int] = {}
