@@ -48,7 +48,7 @@ def test_mistakes_are_listed(cli, visits, files):
         (("answer", "test.json", "-o", "test.json"), "is an input"),
         (("train", "train.jsonl", "-o", "."), "current directory"),
         (("train", "train.jsonl", "-o", "out", "--base", "./absent"), "There is no folder ./absent"),
-        (("train", "train.jsonl", "-o", "out", "--device", "abacus"), "no device 'abacus'"),
+        (("train", "train.jsonl", "-o", "out", "--device", "abacus"), "'abacus' is not available"),
         (("evaluate", "test.json", "--answers", "test.json"), "no text among the answers"),
     ],
 )

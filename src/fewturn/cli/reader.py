@@ -22,7 +22,7 @@ app = typer.Typer(no_args_is_help=True, help="Answer questions about dialogues w
 
 _MODELS = "the folder or Hub id of any extractive question-answering model [default: deepset/roberta-base-squad2]."
 Model = Annotated[str | None, typer.Option(help=f"A trained reader, or {_MODELS}")]
-Device = Annotated[str | None, typer.Option(help="Such as cpu or cuda [default: cuda if there is one].")]
+Device = Annotated[str | None, typer.Option(help="Such as cpu or cuda [default: a GPU if there is one].")]
 Hints = Annotated[bool, typer.Option(help="Prefer spans of the slot's type, the user's, and later ones.")]
 AllowEmpty = Annotated[
     bool | None,

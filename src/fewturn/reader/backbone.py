@@ -1,55 +1,24 @@
-"""Loading a question-answering model, and running it in the fastest precision that the machine has."""
+"""Loading a question-answering model, and running it on windows."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from safetensors import SafetensorError
 from transformers import AutoModelForQuestionAnswering, AutoTokenizer
-from transformers.utils import logging as transformers_logging
 
 from fewturn.errors import FewturnError
+from fewturn.hardware import quiet_loading
 from fewturn.reader.windows import MAX_WINDOW, Window, stack
 
 DEFAULT_BASE = "deepset/roberta-base-squad2"
-
-
-def choose_device(name: str | None) -> torch.device:
-    try:
-        return torch.empty(0, device=name or ("cuda" if torch.cuda.is_available() else "cpu")).device
-    except (RuntimeError, AssertionError):
-        raise FewturnError(f"There is no device {name!r} here. Use cpu, or leave the device out.") from None
-
-
-def fast_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware computes in it; elsewhere it is emulated, and far slower than float32."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return torch.bfloat16 if native else torch.float32
-
-
-@contextmanager
-def quiet() -> Iterator[None]:
-    """Silence the loading bars and reports of transformers."""
-    verbosity, bars = transformers_logging.get_verbosity(), transformers_logging.is_progress_bar_enabled()
-    transformers_logging.set_verbosity_error()
-    transformers_logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        transformers_logging.set_verbosity(verbosity)
-        if bars:
-            transformers_logging.enable_progress_bar()
 
 
 def load_base(name: str, dtype: torch.dtype, revision: str | None = None) -> tuple[Any, Any]:
     """The model and its tokenizer. Eager attention trains faster on a CPU, and every architecture has it."""
     remedy = f"Give the folder or Hub id of an extractive question-answering model, such as {DEFAULT_BASE}."
     try:
-        with quiet():
+        with quiet_loading():
             model, report = AutoModelForQuestionAnswering.from_pretrained(
                 name,
                 revision=revision,

@@ -15,9 +15,10 @@ from fewturn.dialogues.contexts import write_context
 from fewturn.dialogues.rows import Row
 from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.splits import pick_split
+from fewturn.hardware import pick_device, pick_dtype, quiet_loading
 from fewturn.hub.push import push_folder
 from fewturn.outputs import Inputs, replace_folder
-from fewturn.reader.backbone import DEFAULT_BASE, choose_device, fast_dtype, load_base, quiet, span_logits, window_size
+from fewturn.reader.backbone import DEFAULT_BASE, load_base, span_logits, window_size
 from fewturn.reader.decoding import Candidates
 from fewturn.reader.folder import KIND, Record, describe, load_adapter, model_name, read_record
 from fewturn.reader.questions import question_rows
@@ -39,17 +40,17 @@ class Reader:
         cls, name: str | Path = DEFAULT_BASE, *, revision: str | None = None, device: str | None = None
     ) -> "Reader":
         """A saved reader or any extractive question-answering model, from a folder or the Hub."""
-        name, target = model_name(name), choose_device(device)
+        name, target = model_name(name), pick_device(device)
         record = read_record(name, revision)
         if record.adapter:
-            base, tokenizer = load_base(record.base_model, fast_dtype(target))
+            base, tokenizer = load_base(record.base_model, pick_dtype(target))
             return cls(load_adapter(base, name, revision).to(target), tokenizer, record)
-        model, tokenizer = load_base(name, fast_dtype(target), revision)
+        model, tokenizer = load_base(name, pick_dtype(target), revision)
         return cls(model.to(target), tokenizer, record)
 
     def save_pretrained(self, folder: str | Path, *, merge: bool = False, inputs: Inputs = ()) -> None:
         """Write a PEFT adapter, or with `merge` a whole model that needs neither PEFT nor the base."""
-        with replace_folder(folder, KIND, [*inputs, self.record.base_model]) as draft, quiet():
+        with replace_folder(folder, KIND, [*inputs, self.record.base_model]) as draft, quiet_loading():
             if self.record.adapter and not merge:
                 self.model.save_pretrained(draft, save_embedding_layers=False)
             else:
