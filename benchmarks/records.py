@@ -33,6 +33,6 @@ def write_tables(page: Path, tables: Mapping[str, Sequence[Sequence[str]]]) -> N
     text = page.read_text(encoding="utf-8")
     for name, (heading, *lines) in tables.items():
         table = "".join(f"| {' | '.join(line)} |\n" for line in (heading, ["---"] * len(heading), *lines))
-        text = re.sub(rf"(?<=<!-- table: {name} -->\n).*?(?=<!-- end -->)", table, text, flags=re.DOTALL)
+        text = re.sub(rf"(?<=<!-- table: {name} -->\n).*?(?=<!-- end -->)", table, text, count=1, flags=re.DOTALL)
     with replace_file(page) as draft:
         draft.write_text(text, encoding="utf-8")
