@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
@@ -17,8 +17,14 @@ from fewturn.tracker.queries import RECALL_WINDOW, Query, Utterance, topic_of, w
 Point = tuple[Sequence[Turn], int]
 """The turns of a dialogue and the index of one."""
 
-Changes = dict[str, str]
-"""From slot to its new value; an empty value withdraws it."""
+
+class Change(NamedTuple):
+    value: str
+    """Empty where the slot is withdrawn."""
+    confidence: float
+
+
+Changes = dict[str, Change]
 
 
 class Training(BaseModel):
@@ -74,7 +80,7 @@ class Adapter:
             text = recalled.get(cell, answers[cell]).text
             value = interpret(text, self.schema[slot], shown, declared=slot in self.typed)
             if value is not None and not self._taken(slot, value, found[place], shown):
-                found[place][slot] = value
+                found[place][slot] = Change(value, answers[cell].confidence)
         return [{slot: changes[slot] for slot in self.schema if slot in changes} for changes in found]
 
     def _on_topic(self, domain: str, points: Sequence[Point]) -> list[int]:
@@ -89,7 +95,7 @@ class Adapter:
         rivals = [
             other
             for other in surer
-            if domain_of(other) == domain_of(slot) and normalize(surer[other]) == normalize(value)
+            if domain_of(other) == domain_of(slot) and normalize(surer[other].value) == normalize(value)
         ]
         mentions = max(len(find(value, utterance.text)) for utterance in shown)
         return 0 < mentions <= len(rivals)

@@ -140,7 +140,7 @@ class Tracker:
             state: State = {}
             turns = []
             for turn in dialogue.turns:
-                state = state | {slot: (value,) for found in next(changes) for slot, value in found.items()}
+                state = state | {slot: (new.value,) for found in next(changes) for slot, new in found.items()}
                 state = {slot: values for slot, values in state.items() if values[0]}
                 turns.append(Turn(turn.system, turn.user, state))
             yield replace(dialogue, turns=turns)
