@@ -1,4 +1,4 @@
-"""Progress bars, and users' text made safe to print."""
+"""Progress bars, counts, and users' text made safe to print."""
 
 import re
 import sys
@@ -11,6 +11,10 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 def printable(text: str) -> str:
     """`text` with control characters spelled out, so that it cannot drive a terminal."""
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def counted(number: int, plural: str) -> str:
+    return f"{number:,} {plural.removesuffix('s') if number == 1 else plural}"
 
 
 @contextmanager

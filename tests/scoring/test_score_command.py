@@ -34,6 +34,37 @@ def test_a_missing_dialogue_is_one_message(cli, tmp_path):
     assert "missing for 1 of 2 dialogues ('d1')" in ended.err
 
 
+def test_two_predictions_are_compared(cli, tmp_path):
+    gold, weak = write(tmp_path / "gold.jsonl", *"abcdefgh"), write(tmp_path / "weak.jsonl", *"azzzzzzz")
+    figures = json.loads(cli("score", gold, weak, gold, "--json").out)
+    assert [figures[side][key] for side in ("first", "second") for key in ("jga", "empty_jga")] == [56.25, 50, 100, 50]
+    assert (figures["difference"], figures["p_value"], figures["better"], figures["worse"]) == (43.75, 1 / 64, 7, 0)
+    assert 0 < figures["difference_interval"][0] < 43.75 < figures["difference_interval"][1]
+    printed = cli("score", gold, gold, weak).out
+    assert "-43.75" in printed and f"p = 0.016. {gold} is better" in printed and printed.count(" 50.00") == 2
+
+
+def test_a_comparison_names_the_faulty_file_and_gives_sheets_a_domain(cli, tmp_path):
+    sheet, rows = tmp_path / "sheet.csv", write(tmp_path / "rows.jsonl", "Ada")
+    sheet.write_text("id,system,user,guest\nd0,,Hi,\n,,Book,Ada\n")
+    figures = json.loads(cli("score", sheet, sheet, rows, "--json").out)
+    assert (figures["first"]["jga"], figures["second"]["jga"]) == (100, 100)
+    ended = cli("score", rows, rows, write(tmp_path / "long.jsonl", "Ada", "Eve"))
+    assert (ended.status, ended.out) == (1, "")
+    assert "long.jsonl: The gold data lacks" in ended.err
+
+
+def test_the_report_replaces_an_earlier_one_but_no_input(cli, tmp_path):
+    gold, guess = write(tmp_path / "gold.jsonl", "Ada"), write(tmp_path / "guess.jsonl", "Eve")
+    page = tmp_path / "report.html"
+    page.write_text("earlier")
+    assert cli("score", gold, guess, "--report", page, "--json").out == cli("score", gold, guess, "--json").out
+    assert "Eve" in page.read_text(encoding="utf-8")
+    ended = cli("score", gold, gold, guess, "--report", guess)
+    assert (ended.status, ended.out, ended.err.count("\n")) == (1, "", 1)
+    assert "is an input" in ended.err and "Eve" in guess.read_text()
+
+
 def test_the_floors_of_multiwoz(real_data):
     test = load_dataset("multiwoz", split="test")
     expected = {

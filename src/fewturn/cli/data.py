@@ -10,6 +10,7 @@ import typer
 from fewturn.cli import views
 from fewturn.cli.options import AsJson, Config, Data, Domain, OutFile, SchemaFile, Seed, Split, open_data, show
 from fewturn.errors import FewturnError
+from fewturn.terminal import counted
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -56,7 +57,7 @@ def convert(
     if to in reshape:
         dataset = reshape[to](dataset)
     write_file(dataset, output, to=layout, inputs=[data, schema])
-    show(f"Wrote {views.counted(len(dataset), 'questions' if is_comprehension(dataset) else 'dialogues')} to {output}")
+    show(f"Wrote {counted(len(dataset), 'questions' if is_comprehension(dataset) else 'dialogues')} to {output}")
 
 
 @app.command()
@@ -92,7 +93,7 @@ def check(
         ):
             show(f"\nNo dialogue is shared between {data} and {other}.")
     if errors := [problem for report in reports for problem in report.problems if problem.level == "error"]:
-        raise FewturnError(f"Found {views.counted(len(errors), 'errors')}. First: {errors[0].message}")
+        raise FewturnError(f"Found {counted(len(errors), 'errors')}. First: {errors[0].message}")
 
 
 @app.command("show")

@@ -2,16 +2,17 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import typer
 
-from fewturn.terminal import printable
+from fewturn.terminal import counted, printable
 
 if TYPE_CHECKING:
     from fewturn.checking import Problem, Report
+    from fewturn.dialogues.highlights import Piece
     from fewturn.dialogues.model import Dialogue
     from fewturn.dialogues.schema import Schema
 
@@ -19,40 +20,31 @@ _LISTED = 20
 """Problems of one kind."""
 
 
-def counted(number: int, plural: str) -> str:
-    return f"{number:,} {plural.removesuffix('s') if number == 1 else plural}"
-
-
 def dialogue_text(dialogue: "Dialogue", schema: "Schema") -> str:
     """Mentions of values are in colour on a terminal, and in [brackets] elsewhere."""
-    from fewturn.dialogues.align import SPEAKERS, align
+    from fewturn.dialogues.align import align
+    from fewturn.dialogues.highlights import highlight
     from fewturn.dialogues.normalize import is_implicit
 
     facts = align(dialogue, schema)
-    marks = defaultdict(set)
-    for span in (span for fact in facts for span in fact.spans):
-        marks[span.turn, span.speaker].add((span.start, span.end))
+    said = highlight(dialogue.turns, ((span, fact.slot) for fact in facts for span in fact.spans))
     unsaid = {(fact.turn, fact.slot) for fact in facts if not fact.spans and not is_implicit(fact.values[0])}
     made = f"; made by {dialogue.method}" if dialogue.method else ""
     lines = [_one_line(f"{dialogue.id} ({', '.join(dialogue.domains) or 'no domain'}{made})")]
     for number, (turn, changed) in enumerate(zip(dialogue.turns, dialogue.changes(), strict=True)):
-        for speaker, text in zip(SPEAKERS, (turn.system, turn.user), strict=True):
-            if text:
-                lines.append(f"  {speaker.title() + ':':8}{_highlighted(text, marks[number, speaker])}")
+        for speaker, pieces in said[number]:
+            lines.append(f"  {speaker.title() + ':':8}{''.join(map(_highlighted, pieces))}")
         for slot, values in changed.items() if turn.state is not None else ():
             change = f"= {' | '.join(values)}" if values else "withdrawn"
             lines.append(_one_line(f"{'':12}{slot} {change}{' (never said)' if (number, slot) in unsaid else ''}"))
     return "\n".join(lines)
 
 
-def _highlighted(text: str, marks: Iterable[tuple[int, int]]) -> str:
-    parts, done = [], 0
-    for start, end in sorted(marks):
-        value = _one_line(text[start:end])
-        marked = typer.style(value, "green", bold=True) if sys.stdout.isatty() else f"[{value}]"
-        parts += [_one_line(text[done:start]), marked]
-        done = end
-    return "".join(parts) + _one_line(text[done:])
+def _highlighted(piece: "Piece") -> str:
+    text = _one_line(piece.text)
+    if not piece.labels:
+        return text
+    return typer.style(text, "green", bold=True) if sys.stdout.isatty() else f"[{text}]"
 
 
 def _one_line(text: str) -> str:

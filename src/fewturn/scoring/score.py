@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-import numpy as np
 from datasets import Dataset
 
 import fewturn
@@ -16,16 +15,15 @@ from fewturn.dialogues.model import Dialogue, State, domain_of, require_labels
 from fewturn.dialogues.normalize import normalize
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.errors import unknown
+from fewturn.scoring.bootstrap import interval
+from fewturn.scoring.outcomes import Cleaned, Outcome, classify
 from fewturn.scoring.pairs import pair_up
 from fewturn.scoring.scores import Scores, SlotScores
 
 PROFILES: dict[str, Callable[[str], str]] = {"strict": normalize, "exact": str}
 """What each profile does to a value, on both sides, before comparing. An empty result means absent."""
 
-RESAMPLES = 2000
-
 Seen = Mapping[str, Collection[str]] | Callable[[str, str], bool]
-_Cleaned = dict[str, frozenset[str]]
 
 
 def score(
@@ -59,11 +57,12 @@ def score(
 
     tally = _Tally(_as_predicate(seen))
     clean = cache(PROFILES[profile])
-    right = []
-    for truth, guess in pairs:
-        states = ((ours.state, theirs.state) for ours, theirs in zip(truth.turns, guess.turns, strict=True))
-        right.append(sum(tally.add(*(_cleaned(state, clean, spelled) for state in both)) for both in states))
-    lengths = [len(truth.turns) for truth, _ in pairs]
+    outcomes = []
+    for pair in pairs:
+        truths, guesses = ([_cleaned(turn.state, clean, spelled) for turn in side.turns] for side in pair)
+        wrong = list(map(tally.add, truths, guesses))
+        outcomes.append(Outcome(*pair, tuple(classify(truths, guesses, wrong))))
+    right, lengths = [outcome.hits for outcome in outcomes], [outcome.turns for outcome in outcomes]
     turns = sum(lengths)
 
     # A slot that only the predictions name adds errors but no cells, or inventing slots would raise slot accuracy.
@@ -79,7 +78,7 @@ def score(
     }
     return Scores(
         jga=100 * sum(right) / turns,
-        jga_interval=_interval(right, lengths),
+        jga_interval=interval(right, lengths),
         empty_jga=100 * (turns - tally.nonempty.total()) / turns,
         nonempty_jga=_percent(tally.nonempty[True], tally.nonempty.total()),
         slot_accuracy=_percent(max(cells - tally.errors.total(), 0), cells),
@@ -91,6 +90,7 @@ def score(
         nonempty_turns=tally.nonempty.total(),
         by_slot={name: tally.of_slot(name, turns) for name in sorted({*counted, *tally.slots})},
         signature="|".join(f"{key}:{value}" for key, value in signature.items()),
+        outcomes=tuple(outcomes),
     )
 
 
@@ -129,23 +129,23 @@ class _Tally:
         self.errors: Counter[str] = Counter()
         self.nonempty: Counter[bool] = Counter()
 
-    def add(self, truth: _Cleaned, guess: _Cleaned) -> bool:
-        """Count one turn, and say whether its whole state is right."""
-        joint = True
+    def add(self, truth: Cleaned, guess: Cleaned) -> list[str]:
+        """Count one turn, and return its wrong slots."""
+        wrong = []
         for slot in truth.keys() | guess.keys():
             accepted, given = truth.get(slot, frozenset()), guess.get(slot, frozenset())
             if given and given <= accepted:
                 self._count(slot, accepted, _Counts(right=1, active=1, predicted=1))
                 continue
-            joint = False
+            wrong.append(slot)
             self.errors[slot] += 1
             if accepted:
                 self._count(slot, accepted, _Counts(active=1))
             if given:
                 self._count(slot, given, _Counts(predicted=1))
         if truth:
-            self.nonempty[joint] += 1
-        return joint
+            self.nonempty[not wrong] += 1
+        return wrong
 
     def _count(self, slot: str, values: Iterable[str], counts: _Counts) -> None:
         self.slots[slot] += counts
@@ -158,8 +158,8 @@ class _Tally:
         return SlotScores(counts.active, 100 * (turns - self.errors[slot]) / turns, precision, recall, counts.f1)
 
 
-def _cleaned(state: State | None, clean: Callable[[str], str], spelled: Mapping[str, str]) -> _Cleaned:
-    cleaned: _Cleaned = {}
+def _cleaned(state: State | None, clean: Callable[[str], str], spelled: Mapping[str, str]) -> Cleaned:
+    cleaned: dict[str, frozenset[str]] = {}
     for slot, values in (state or {}).items():
         if kept := frozenset(filter(None, map(clean, values))):
             name = spelled[slot.casefold()]
@@ -183,15 +183,6 @@ def _as_predicate(seen: Seen | None) -> Callable[[str, str], bool] | None:
         return cache(lambda slot, value: bool(seen(slot, normalize(value))))
     known = {(slot.casefold(), normalize(value)) for slot, values in seen.items() for value in values}
     return cache(lambda slot, value: (slot.casefold(), normalize(value)) in known)
-
-
-def _interval(right: Sequence[int], lengths: Sequence[int]) -> tuple[float, float]:
-    """Resample whole dialogues, because one mistake spoils the turns that follow it."""
-    generator = np.random.default_rng(0)
-    hits, turns = np.array(right), np.array(lengths)
-    draws = (generator.integers(len(hits), size=len(hits)) for _ in range(RESAMPLES))
-    low, high = np.percentile([100 * hits[draw].sum() / turns[draw].sum() for draw in draws], [2.5, 97.5])
-    return float(low), float(high)
 
 
 def _digest(dialogues: Iterable[Dialogue]) -> str:

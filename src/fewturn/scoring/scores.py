@@ -1,9 +1,10 @@
 """The result of scoring predicted states."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from fewturn.terminal import printable
+from fewturn.scoring.outcomes import Outcome
+from fewturn.terminal import counted, printable
 
 
 @dataclass(frozen=True)
@@ -37,27 +38,42 @@ class Scores:
     nonempty_turns: int
     by_slot: dict[str, SlotScores]
     signature: str
+    outcomes: tuple[Outcome, ...] = field(repr=False, compare=False)
+    """Each dialogue's result, sorted by id. They hold its text, so `to_dict` leaves them out."""
+
+    @property
+    def profile(self) -> str:
+        return self.signature.rpartition("|profile:")[2].partition("|")[0]
+
+    @property
+    def size(self) -> str:
+        return f"{counted(self.dialogues, 'dialogues')}, {counted(self.turns, 'turns')}"
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, without the figures that could not be measured."""
-        content = asdict(self, dict_factory=lambda items: {key: value for key, value in items if value is not None})
+        figures = replace(self, outcomes=())
+        content = asdict(figures, dict_factory=lambda items: {key: value for key, value in items if value is not None})
+        del content["outcomes"]
         return content | {"jga_interval": list(self.jga_interval)}
 
-    def __str__(self) -> str:
+    def figures(self) -> list[tuple[str, float, str]]:
+        """The label, value and note of each overall figure. An indented label goes with the one above it."""
         low, high = self.jga_interval
         interval = f"95% interval {low:.1f} to {high:.1f}" if self.dialogues > 1 else ""
         figures = [
             ("Joint goal accuracy", self.jga, interval),
             ("  of predicting nothing", self.empty_jga, ""),
-            ("  on non-empty turns", self.nonempty_jga, _count(self.nonempty_turns, "turn")),
+            ("  on non-empty turns", self.nonempty_jga, counted(self.nonempty_turns, "turns")),
             ("Slot accuracy", self.slot_accuracy, ""),
             ("Active-slot F1", self.slot_f1, ""),
             ("  on seen values", self.seen_f1, ""),
             ("  on unseen values", self.unseen_f1, ""),
         ]
-        lines = [f"{label:<24}{value:7.2f}  {note}".rstrip() for label, value, note in figures if value is not None]
-        size = f"{_count(self.dialogues, 'dialogue')}, {_count(self.turns, 'turn')}"
-        return printable("\n".join([*lines, "", *self._table(), size, self.signature]))
+        return [(label, value, note) for label, value, note in figures if value is not None]
+
+    def __str__(self) -> str:
+        lines = [f"{label:<24}{value:7.2f}  {note}".rstrip() for label, value, note in self.figures()]
+        return printable("\n".join([*lines, "", *self._table(), self.size, self.signature]))
 
     def _table(self) -> list[str]:
         if not self.by_slot:
@@ -68,7 +84,3 @@ class Scores:
             rows.append([name, f"{slot.active:,}", *("-" if value is None else f"{value:.1f}" for value in figures)])
         width = max(len(row[0]) for row in rows)
         return [*(row[0].ljust(width) + "".join(cell.rjust(11) for cell in row[1:]) for row in rows), ""]
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
