@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from fewturn.evaluation import cross_validate, evaluate
     from fewturn.hub.build import build, push_to_hub
     from fewturn.loading.load import load_dataset
+    from fewturn.pages.report import write_report
+    from fewturn.scoring.compare import compare
     from fewturn.scoring.score import score
     from fewturn.tracker.tracker import Tracker
     from fewturn.tracker.training import train
@@ -24,6 +26,7 @@ _HOMES = {
     "Tracker": "tracker.tracker",
     "augment": "augmentation.run",
     "build": "hub.build",
+    "compare": "scoring.compare",
     "cross_validate": "evaluation",
     "evaluate": "evaluation",
     "load_dataset": "loading.load",
@@ -31,6 +34,7 @@ _HOMES = {
     "sample_shots": "dialogues.shots",
     "score": "scoring.score",
     "train": "tracker.training",
+    "write_report": "pages.report",
 }
 __all__ = [
     "FewturnError",
@@ -38,6 +42,7 @@ __all__ = [
     "Tracker",
     "augment",
     "build",
+    "compare",
     "cross_validate",
     "evaluate",
     "load_dataset",
@@ -45,6 +50,7 @@ __all__ = [
     "sample_shots",
     "score",
     "train",
+    "write_report",
 ]
 
 
