@@ -28,4 +28,6 @@ class Values(Augmenter):
         chosen = template.draw(self.pool, rng)
         if chosen is None or not any(chosen):
             return None
-        return self.synthetic(template.realise(chosen), source.domains, [origin])
+        made = self.synthetic(template.realise(chosen), source.domains, [origin])
+        made.context_turns = source.context_turns
+        return made

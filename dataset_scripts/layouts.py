@@ -10,13 +10,14 @@ from datasets import Dataset
 
 from fewturn.dialogues.about import About
 from fewturn.dialogues.model import Dialogue, State, Turn, domains_in
-from fewturn.dialogues.rows import PROVENANCE, iter_dialogues
+from fewturn.dialogues.rows import iter_dialogues
 from fewturn.dialogues.schema import Slot
 from fewturn.errors import FewturnError
 from fewturn.formats.contract import Source
 from fewturn.formats.documents import Archive
 from fewturn.formats.fields import text_of, texts_of
 from fewturn.formats.native import carried
+from fewturn.formats.records import parse_provenance, provenance_of
 
 Record = dict[str, Any]
 Utterance = tuple[str, str, State | None]
@@ -87,9 +88,7 @@ def dialogue_of(name: Any, domains: Any, turns: list[Turn], record: Mapping[str,
         text_of(name, f"{place}: the id"),
         texts_of(domains, f"{place}: a domain") or domains_in(turns),
         turns,
-        text_of(record.get("method") or "", f"{place}: the method"),
-        texts_of(record.get("sources"), f"{place}: a source"),
-        texts_of(record.get("source_digests"), f"{place}: a source's digest"),
+        *parse_provenance(record, place),
     )
 
 
@@ -109,10 +108,7 @@ def facts_in(records: Iterable[tuple[str, Any]]) -> About | None:
 
 def export(dataset: Dataset, write: Callable[[Dialogue], Record]) -> list[Record]:
     """Records in another layout. What that layout has no field for goes under keys that its readers ignore."""
-    records = [
-        write(dialogue) | {key: value for key in PROVENANCE if (value := getattr(dialogue, key))}
-        for dialogue in iter_dialogues(dataset)
-    ]
+    records = [write(dialogue) | provenance_of(dialogue) for dialogue in iter_dialogues(dataset)]
     if (facts := carried(dataset)) != About():
         records[0]["fewturn"] = facts.to_dict()
     return records

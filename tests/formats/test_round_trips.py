@@ -27,6 +27,8 @@ DIALOGUES = [
         method="values",
         sources=("d1", "d2"),
         source_digests=("0123456789abcdef",),
+        method_path="generated",
+        context_turns=1,
     ),
     dialogue("gaps", ("", "a", {"a-x": "A"}), ("b", "c", None), ("d", "e", {"a-x": "a"})),
     dialogue("log", ("Hello", 'One, "two";\tthree\nfour\u2028five', None)),

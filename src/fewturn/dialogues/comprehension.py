@@ -84,6 +84,7 @@ def comprehension_rows(dialogue: Dialogue, schema: Schema, spans: Mapping[str, S
                 "method": dialogue.method,
                 "sources": list(dialogue.sources),
                 "source_digests": list(dialogue.source_digests),
+                "method_path": dialogue.method_path,
             }
         )
     return rows
@@ -156,8 +157,9 @@ def _dialogue(name: str, rows: Sequence[Row]) -> Dialogue:
     in_order = sorted(settings.items(), key=lambda item: item[1][0])
     for number, turn in enumerate(turns):
         turn.state = {slot: values for slot, (since, values) in in_order if since <= number}
-    provenance = (tuple(first.get(key) or ()) for key in ("sources", "source_digests"))
-    return Dialogue(name, domains_in(turns), turns, first.get("method") or "", *provenance)
+    sources, digests = (tuple(first.get(key) or ()) for key in ("sources", "source_digests"))
+    method, path = (first.get(key) or "" for key in ("method", "method_path"))
+    return Dialogue(name, domains_in(turns), turns, method, sources, digests, path)
 
 
 def _setting_turn(turns: list[Turn], pointed: int, value: str) -> int:

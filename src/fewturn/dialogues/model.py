@@ -36,6 +36,10 @@ class Dialogue:
     method: str = ""
     sources: tuple[str, ...] = ()
     source_digests: tuple[str, ...] = ()
+    method_path: str = ""
+    """Which way the method took, where it has several."""
+    context_turns: int = 0
+    """The leading turns that only repeat a source, as the context of what is new. Training does not count them."""
 
     @property
     def labelled(self) -> bool:

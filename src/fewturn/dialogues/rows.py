@@ -14,7 +14,7 @@ from fewturn.errors import FewturnError
 Row = dict[str, Any]
 
 _TEXT = Value("string")
-PROVENANCE = {"method": _TEXT, "sources": List(_TEXT), "source_digests": List(_TEXT)}
+PROVENANCE = {"method": _TEXT, "sources": List(_TEXT), "source_digests": List(_TEXT), "method_path": _TEXT}
 """Empty for real rows."""
 
 DIALOGUE_FEATURES = Features(
@@ -22,6 +22,7 @@ DIALOGUE_FEATURES = Features(
     domains=List(_TEXT),
     turns=List({"system": _TEXT, "user": _TEXT, "state": List({"slot": _TEXT, "values": List(_TEXT)})}),
     **PROVENANCE,
+    context_turns=Value("int32"),
 )
 COMPREHENSION_FEATURES = Features(
     id=_TEXT,
@@ -56,6 +57,8 @@ def to_row(dialogue: Dialogue) -> Row:
         "method": dialogue.method,
         "sources": list(dialogue.sources),
         "source_digests": list(dialogue.source_digests),
+        "method_path": dialogue.method_path,
+        "context_turns": dialogue.context_turns,
     }
 
 
@@ -75,6 +78,8 @@ def from_row(row: Mapping[str, Any]) -> Dialogue:
         row.get("method") or "",
         tuple(row.get("sources") or ()),
         tuple(row.get("source_digests") or ()),
+        row.get("method_path") or "",
+        row.get("context_turns") or 0,
     )
 
 

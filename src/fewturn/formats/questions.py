@@ -23,7 +23,7 @@ def parse_question(record: Any, place: str, default_id: str) -> Row:
             raise FewturnError(f'{place} has no "{key}". Every comprehension row needs one.')
     row: Row = {
         key: text_of(fields.get(key, ""), f'{place}: "{key}"')
-        for key in ("id", "context", "question", "dialogue_id", "domain", "slot", "method")
+        for key in ("id", "context", "question", "dialogue_id", "domain", "slot", "method", "method_path")
     }
     row |= {key: list(texts_of(fields.get(key), f'{place}: "{key}"')) for key in ("sources", "source_digests")}
     return row | {

@@ -1,9 +1,11 @@
 """A dialogue as a JSON object: `turns` or role-tagged `messages` in, `turns` out."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from fewturn.dialogues.model import Dialogue, State, Turn, Values, domains_in
+from fewturn.dialogues.rows import PROVENANCE
 from fewturn.errors import FewturnError
 from fewturn.formats.fields import fields_of, text_of, texts_of
 
@@ -23,10 +25,14 @@ def parse_dialogue(record: Any, place: str, default_id: str) -> Dialogue:
     return Dialogue(name, domains or domains_in(turns), turns, *parse_provenance(fields, place))
 
 
-def parse_provenance(fields: Mapping[str, Any], place: str) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
-    """A synthetic row's method, sources and source digests."""
+def parse_provenance(fields: Mapping[str, Any], place: str) -> tuple[str, tuple[str, ...], tuple[str, ...], str, int]:
+    """The fields of a synthetic row, in the order of `Dialogue`'s."""
     sources, digests = (texts_of(fields.get(key), f'{place}: "{key}"') for key in ("sources", "source_digests"))
-    return text_of(fields.get("method", ""), f"{place}: the method"), sources, digests
+    method, path = (text_of(fields.get(key) or "", f'{place}: "{key}"') for key in ("method", "method_path"))
+    context = re.fullmatch(r"([0-9]{1,9})(\.0)?", str(fields.get("context_turns") or 0).strip())
+    if context is None:
+        raise FewturnError(f'{place}: "context_turns" is no count of turns. Write a whole number, or remove it.')
+    return method, sources, digests, path, int(context[1])
 
 
 def parse_turns(items: Any, place: str) -> list[Turn]:
@@ -127,8 +133,7 @@ def to_record(dialogue: Dialogue) -> dict[str, Any]:
 
 
 def provenance_of(dialogue: Dialogue) -> dict[str, Any]:
-    made = {"method": dialogue.method, "sources": dialogue.sources, "source_digests": dialogue.source_digests}
-    return {key: value for key, value in made.items() if value}
+    return {key: value for key in (*PROVENANCE, "context_turns") if (value := getattr(dialogue, key))}
 
 
 def _one_or_list(values: Values) -> str | Values:
