@@ -1,0 +1,1 @@
+"""The shipped adapters. `fewturn benchmark shipped --save-adapters adapters` writes their folders."""

@@ -1,0 +1,69 @@
+"""The tracker's recipe on fixed validation subsets. Its adapters for MultiWOZ are those of the few-shot grid."""
+
+from typing import Any
+
+from fewturn.benchmark.grid import Grid, Records, Table
+from fewturn.benchmark.runs import Tested, TrackerRun
+from fewturn.benchmark.tables import cell, mean, overview, row_with_mean
+
+from .woz import DOMAINS, FLOOR, ONE_PERCENT, names, woz
+
+SERVICES = ("Banks_2", "Events_1", "Hotels_4")
+TRIAL_STEPS = 300
+TRIALS: dict[str, tuple[str, dict[str, Any]]] = {
+    "recipe": ("The recipe", {}),
+    "no-augment": ("No augmentation and no drills", {"augment": "none"}),
+    "no-topic": ("No topic query", {"prompts": {"topic_window": 0}}),
+    "window": ("A window of four utterances", {"prompts": {"window": 4}}),
+    "wording": ("Prefix and reiteration", {"prompts": {"prefix": True, "reiteration": True}}),
+}
+"""Each trial's label, and its settings of `train`."""
+
+_SUBSET = Tested(split="validation", dialogues=100)
+
+
+def _trial(settings: dict[str, Any]) -> TrackerRun:
+    tested = Tested(split="validation", dialogues=50)
+    return woz("restaurant", shots=5, train={"steps": TRIAL_STEPS} | settings, test=tested)
+
+
+def _sgd(service: str, declared: bool) -> TrackerRun:
+    tested = Tested(split="validation", skip=10, dialogues=50)
+    return TrackerRun(data="fewturn/sgd", split="validation", domain=service, shots=10, declared=declared, test=tested)
+
+
+RUNS = {
+    **{f"5-{domain}": woz(domain, shots=5, test=_SUBSET) for domain in DOMAINS},
+    **{f"1pct-{domain}": woz(domain, shots=shots, test=_SUBSET) for domain, shots in ONE_PERCENT.items()},
+    **{f"sgd-{name}-{kind}": _sgd(name, kind == "declared") for name in SERVICES for kind in ("inferred", "declared")},
+    **{f"trial-{name}": _trial(settings) for name, (_, settings) in TRIALS.items()},
+    "larger-restaurant": _trial({"base": "google/flan-t5-base"}),
+}
+
+
+def _tables(records: Records) -> dict[str, Table]:
+    def by_domain(prefix: str, key: str) -> list[str]:
+        return row_with_mean(records, names(prefix), "scores", key, decimals=1)
+
+    def by_service(service: str) -> list[str]:
+        figures = (("inferred", "empty_jga"), ("inferred", "jga"), ("declared", "jga"))
+        return [cell(mean(records, [f"sgd-{service}-{kind}"], "scores", key), 1) for kind, key in figures]
+
+    bases = {"trial-recipe": "flan-t5-small", "larger-restaurant": "flan-t5-base"}
+    return {
+        "multiwoz": [
+            ["", *DOMAINS, "Mean"],
+            [FLOOR, *by_domain("5", "empty_jga")],
+            ["5 dialogues", *by_domain("5", "jga")],
+            ["1% of the data", *by_domain("1pct", "jga")],
+        ],
+        "sgd": [
+            ["Service", FLOOR, "No schema file", "With SGD's schema"],
+            *([f"`{service}`", *by_service(service)] for service in SERVICES),
+        ],
+        "trials": overview(records, {f"trial-{name}": label for name, (label, _) in TRIALS.items()}, "trial-recipe"),
+        "larger": overview(records, bases, "trial-recipe"),
+    }
+
+
+GRID = Grid("The default recipe and its trials, on validation subsets of MultiWOZ and SGD", RUNS, _tables, "recipe.md")

@@ -1,0 +1,74 @@
+"""The contract of a grid. Packages register theirs in the entry-point group `fewturn.grids`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from os.path import isfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel, ConfigDict
+
+from fewturn.formats.folder import file_sha256
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+GROUP = "fewturn.grids"
+
+Record = dict[str, Any]
+Records = Mapping[str, Record]
+"""By the name of the run. A run that has not been made with its present settings is absent."""
+
+Table = Sequence[Sequence[str]]
+"""The heading, then the rows."""
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Run(Settings, ABC):
+    """One measurement. Its fields are all that decides the result, apart from the code and the data."""
+
+    @abstractmethod
+    def measure(self, finished: Records) -> Record:
+        """Do the work, and return the record's own entries. `finished` holds the grid's other records."""
+
+    @abstractmethod
+    def summary(self, record: Record) -> str:
+        """The main figures in a few words."""
+
+    def obstacle(self) -> str | None:
+        """Why the run must be left out on this machine, if it must."""
+        return None
+
+    def settings(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def files(self) -> dict[str, str]:
+        """The digest of each file that a setting names."""
+        # Unlike `Path.is_file`, `isfile` takes a text that is too long to be a path.
+        named = filter(isfile, _texts(self.settings()))
+        return {text: file_sha256(Path(text))[:16] for text in named}
+
+
+@dataclass(frozen=True)
+class Grid:
+    about: str
+    runs: Mapping[str, Run]
+    """By name, in the order in which they are made."""
+    tables: Callable[[Records], Mapping[str, Table]]
+    """Each table by its name in `page`."""
+    page: str
+    """The file in the docs folder that holds the tables."""
+    plots: Mapping[str, Callable[[Records, "Figure"], None]] = field(default_factory=dict)
+    """From the name of an SVG file to the function that draws it."""
+
+
+def _texts(content: Any) -> Iterator[str]:
+    if isinstance(content, str):
+        yield content
+    elif isinstance(content, dict | list):
+        for part in content.values() if isinstance(content, dict) else content:
+            yield from _texts(part)

@@ -1,0 +1,54 @@
+"""The settings of a tracker's run: what it learns from, and what it is tested on."""
+
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from fewturn.benchmark.grid import Record, Records, Run, Settings
+
+
+class Tested(Settings):
+    """Labelled dialogues. With no `data`, they come from the run's own data and configuration."""
+
+    data: str | None = None
+    config: str | None = None
+    split: str | None = None
+    dialogues: int | None = Field(None, ge=1)
+    """A fixed subset: this many, as `sample_shots` ranks them with seed 0."""
+    skip: int = Field(0, ge=0)
+    """How many to pass over first, where the shots come from the same split."""
+
+
+class TrackerRun(Run):
+    data: str
+    config: str | None = None
+    split: str | None = None
+    domain: str | None = None
+    shots: int | None = Field(None, ge=1)
+    """By default every dialogue."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Of the sample and of the training."""
+    declared: bool = True
+    """False hides the schema that the data carries."""
+    train: dict[str, Any] = Field(default_factory=dict)
+    """Keyword arguments of `fewturn.train`."""
+    adapters: dict[str, "TrackerRun"] = Field(default_factory=dict)
+    """Other runs by name. This one then trains nothing, and scores their adapters loaded together."""
+    test: Tested = Tested()
+    labels: dict[str, Tested] = Field(default_factory=dict)
+    """Other labels of the tested dialogues, by name. The same predictions are scored against each."""
+    profile: Literal["strict", "exact"] = "strict"
+
+    @model_validator(mode="after")
+    def _one_source(self) -> "TrackerRun":
+        if self.adapters and (self.shots or self.train or any(run.adapters for run in self.adapters.values())):
+            raise ValueError("a run with adapters takes no shots or train, and names only runs that train")
+        return self
+
+    def measure(self, finished: Records) -> Record:
+        from fewturn.benchmark.tracking import measure
+
+        return measure(self, finished)
+
+    def summary(self, record: Record) -> str:
+        return "JGA {jga:.2f}, predicting nothing {empty_jga:.2f}".format_map(record["scores"])

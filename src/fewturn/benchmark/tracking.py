@@ -1,0 +1,181 @@
+"""Measuring a tracker's run."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from datasets import Dataset
+from rapidfuzz import fuzz
+
+from fewturn.benchmark.grid import Grid, Record, Records
+from fewturn.benchmark.provenance import Stopwatch
+from fewturn.benchmark.runs import Tested, TrackerRun
+from fewturn.benchmark.store import Trained, checked
+from fewturn.dialogues.about import about, with_about
+from fewturn.dialogues.model import Dialogue, Turn, require_labels
+from fewturn.dialogues.rows import iter_dialogues, to_dataset
+from fewturn.dialogues.schema import Schema
+from fewturn.dialogues.shots import sample_shots, select_domain
+from fewturn.dialogues.splits import pick_split, refuse_test_split
+from fewturn.errors import FewturnError
+from fewturn.formats.schema_file import read_schema, sheet_domain
+from fewturn.loading.load import load_dataset
+from fewturn.scoring.score import score, values_by_slot
+from fewturn.scoring.scores import Scores
+from fewturn.tracker.tracker import Tracker
+
+log = logging.getLogger(__name__)
+
+_SAME_TEXT = 85
+"""The least similarity, of 100, between two releases of one dialogue, which may be tokenised differently."""
+_ON_THE_CARD = ("jga", "jga_interval", "empty_jga", "turns", "signature")
+
+
+def measure(run: TrackerRun, finished: Records) -> Record:
+    gold = _tested(run, run.test)
+    relabelled = {name: _relabelled(gold, _tested(run, source)) for name, source in run.labels.items()}
+    record: Record = {}
+    seen = None
+    if run.adapters:
+        entries = [_adapter_of(other, finished.get(name)) for name, other in run.adapters.items()]
+        record["adapters"] = {name: entry.key for name, entry in zip(run.adapters, entries, strict=True)}
+    else:
+        settings = checked(run.train)
+        shots, left_out = _shots(run, gold)
+        entries, seen = [Trained.on(shots, run.seed, settings)], values_by_slot(shots)
+        record |= {"training": entries[0].training(), "shots": list(shots["id"]), "left_out": left_out}
+    schema = Tracker([adapter for entry in entries for adapter in entry.tracker.adapters]).schema
+    watch = Stopwatch()
+    dialogues = [d for d in iter_dialogues(gold) if any(map(d.involves, schema.domains))]
+    predicted, tracked = _track(entries, dialogues)
+    record["tracking"] = {"dialogues": tracked, **watch.read()}
+    model = entries[0].tracker.backbone.model
+
+    def scored(labels: Dataset) -> dict[str, Any]:
+        ids = set(labels["id"])
+        guesses = to_dataset(dialogue for dialogue in predicted if dialogue.id in ids)
+        scores = score(labels, guesses, domain=schema.domains, profile=run.profile, slots=schema, seen=seen)
+        return {"data": about(labels).name} | _figures(scores, schema | about(gold).schema)
+
+    return {
+        "precision": str(model.dtype).removeprefix("torch."),
+        "device": model.device.type,
+        **record,
+        "scores": scored(gold),
+        "labels": {name: scored(labels) for name, labels in relabelled.items()},
+    }
+
+
+def save_adapters(grid: Grid, finished: Records, folder: Path) -> Iterator[Path]:
+    """Write the adapter of each finished run that trained one as `folder/RUN`, with its scores on its card."""
+    entries = {}
+    for name, record in finished.items():
+        if isinstance(run := grid.runs[name], TrackerRun) and not run.adapters:
+            entries[name] = Trained(record["training"]["key"], checked(run.train))
+            if not entries[name].ready:
+                raise FewturnError(f"The cache has no adapter for {name}. Delete its record and run it again.")
+    if not entries:
+        raise FewturnError("No finished run has trained an adapter. Run the grid first.")
+    for name in list(entries):
+        tracker = entries.pop(name).tracker
+        tracker.adapters[0].scores = [
+            {"data": scores["data"] or "unnamed"} | {key: scores[key] for key in _ON_THE_CARD}
+            for scores in (finished[name]["scores"], *finished[name]["labels"].values())
+        ]
+        tracker.save_pretrained(folder / name)
+        yield folder / name
+
+
+def _load(run: TrackerRun, data: str, config: str | None, split: str | None) -> Any:
+    return load_dataset(
+        data, config, split=split, domain=sheet_domain(run.domain, read_schema(run.train.get("schema")))
+    )
+
+
+def _tested(run: TrackerRun, source: Tested) -> Dataset:
+    config = source.config or (None if source.data else run.config)
+    rows = pick_split(_load(run, source.data or run.data, config, source.split), "test")
+    require_labels(iter_dialogues(rows), "scoring")
+    if run.domain:
+        rows = select_domain(rows, run.domain)
+    if not source.dialogues and not source.skip:
+        return rows
+    wanted = source.skip + (source.dialogues or max(len(rows) - source.skip, 1))
+    return sample_shots(rows, n=wanted).skip(source.skip)
+
+
+def _shots(run: TrackerRun, gold: Dataset) -> tuple[Dataset, list[str]]:
+    """The rows to learn from, and the ids of those that were left out because they overlap `gold`."""
+    refuse_test_split(run.split)
+    rows = pick_split(_load(run, run.data, run.config, run.split), "learn")
+    if run.shots:
+        rows = sample_shots(rows, run.domain, run.shots, run.seed)
+    elif run.domain:
+        rows = select_domain(rows, run.domain)
+    if not run.declared:
+        rows = with_about(rows, replace(about(rows), schema=Schema()))
+    held_out = set().union(*(dialogue.lineage() for dialogue in iter_dialogues(gold)))
+    kept = {row: d.id for row, d in enumerate(iter_dialogues(rows)) if not d.lineage() & held_out}
+    if not kept:
+        raise FewturnError("Every training dialogue is also tested on. Give other dialogues, as in test: {data: FILE}.")
+    if left_out := sorted(set(rows["id"]) - set(kept.values())):
+        log.warning("Left out %d training dialogues that are also tested on, such as %r.", len(left_out), left_out[0])
+    return rows.select(list(kept)), left_out
+
+
+def _adapter_of(run: TrackerRun, record: Record | None) -> Trained:
+    """The very adapter that `record` was measured on, while the cache has it."""
+    settings = checked(run.train)
+    if record and (entry := Trained(record["training"]["key"], settings)).ready:
+        return entry
+    return Trained.on(_shots(run, _tested(run, run.test))[0], run.seed, settings)
+
+
+def _track(entries: Sequence[Trained], dialogues: Sequence[Dialogue]) -> tuple[list[Dialogue], int]:
+    """What the adapters predict together, which is the union of their states, and how many passes were new."""
+    trained = {digest for entry in entries for digest in entry.tracker.adapters[0].training.digests}
+    if shared := [dialogue.id for dialogue in dialogues if dialogue.lineage() & trained]:
+        raise FewturnError(f"An adapter was trained on the tested dialogue {shared[0]!r}. Test on other dialogues.")
+    passes = [entry.track(dialogues) for entry in entries]
+    predicted = []
+    for dialogue, *found in zip(dialogues, *(states for states, _ in passes), strict=True):
+        turns = zip(dialogue.turns, *found, strict=True)
+        joined = [Turn(turn.system, turn.user, reduce(dict.__or__, parts)) for turn, *parts in turns]
+        predicted.append(replace(dialogue, turns=joined))
+    return predicted, sum(new for _, new in passes)
+
+
+def _relabelled(gold: Dataset, other: Dataset) -> Dataset:
+    """The dialogues of `gold` that `other` has too, with its labels."""
+    ours = {dialogue.id: dialogue for dialogue in iter_dialogues(gold)}
+    kept = [replace(d, domains=ours[d.id].domains) for d in iter_dialogues(other) if d.id in ours]
+    name = about(other).name or "The other labels"
+    if not kept:
+        raise FewturnError(f"{name}: no id is that of a tested dialogue. Give labels of the same dialogues.")
+    for dialogue in kept:
+        pair = (dialogue, ours[dialogue.id])
+        texts = [" ".join(f"{turn.system} {turn.user}" for turn in d.turns).lower() for d in pair]
+        if len(pair[0].turns) != len(pair[1].turns) or fuzz.ratio(*texts) < _SAME_TEXT:
+            raise FewturnError(f"{name}: {dialogue.id!r} has other text than was tested. Give it a run of its own.")
+    return to_dataset(kept, about(other))
+
+
+def _figures(scores: Scores, schema: Schema) -> dict[str, Any]:
+    types = {slot: schema[slot].type or "open" if slot in schema else "open" for slot in scores.by_slot}
+    groups = {kind: [slot for slot in types if types[slot] == kind] for kind in sorted(set(types.values()))}
+    return scores.to_dict() | {
+        "active_accuracy": _pooled(scores, list(types)).get("active_accuracy"),
+        "by_type": {kind: _pooled(scores, slots) for kind, slots in groups.items()},
+        "hits": " ".join(f"{outcome.hits}/{outcome.turns}" for outcome in scores.outcomes),
+    }
+
+
+def _pooled(scores: Scores, names: Sequence[str]) -> Mapping[str, float]:
+    slots = [scores.by_slot[name] for name in names]
+    active = sum(slot.active for slot in slots)
+    figures = {"slots": len(slots), "active": active, "accuracy": fmean(slot.accuracy for slot in slots)}
+    return figures | ({"active_accuracy": sum((s.recall or 0) * s.active for s in slots) / active} if active else {})
