@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -23,6 +24,34 @@ from fewturn.tracker.training import train
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Predictions:
+    """What `predict` tracked, which can be scored in several ways without the model."""
+
+    gold: Dataset
+    predicted: Dataset
+    domains: tuple[str, ...]
+    slots: Schema
+    seen: Seen | None
+
+    def score(self, *, domain: str | None = None, profile: str = "strict", seen: Seen | None = None) -> Scores:
+        domains = self.domains if domain is None else (find_domain(domain, self.domains),)
+        seen = self.seen if seen is None else seen
+        return score(self.gold, self.predicted, domain=domains, profile=profile, slots=self.slots, seen=seen)
+
+
+def predict(tracker: Tracker, dataset: Dataset | DatasetDict, *, domain: str | None = None) -> Predictions:
+    """The first half of `evaluate`: choose the dialogues, refuse an overlap with the training data, and track."""
+    domains = tracker.domains if domain is None else (find_domain(domain, tracker.domains),)
+    tracker = Tracker([adapter for adapter in tracker.adapters if adapter.schema.restricted(domains)])
+    gold = involving(pick_split(dataset, "test"), domains)
+    refuse_overlap(tracker, gold)
+    seen = None
+    if all(adapter.seen is not None for adapter in tracker.adapters):
+        seen = {slot: values for adapter in tracker.adapters for slot, values in (adapter.seen or {}).items()}
+    return Predictions(gold, tracker.track_dataset(gold, distributed=True), domains, tracker.schema, seen)
+
+
 def evaluate(
     tracker: Tracker,
     dataset: Dataset | DatasetDict,
@@ -33,26 +62,28 @@ def evaluate(
 ) -> Scores:
     """Track the dialogues that involve the tracker's domains, and score those domains' slots.
 
-    Data that overlaps the training dialogues is refused. A lone adapter keeps the scores for its card.
+    Data that overlaps the training dialogues is refused. A lone adapter keeps the scores for its card. Under
+    `accelerate launch` the processes share the tracking, and each gets the scores.
 
     Args:
         domain: Just this one of the tracker's domains.
         seen: The training values by slot, to split F1 into seen and unseen. A tracker fresh from `train` has them.
     """
     _check_profile(profile)
-    domains = tracker.domains if domain is None else (find_domain(domain, tracker.domains),)
-    tracker = Tracker([adapter for adapter in tracker.adapters if adapter.schema.restricted(domains)])
-    gold = _involving(pick_split(dataset, "test"), domains)
-    _refuse_overlap(tracker, gold)
-    if seen is None and all(adapter.seen is not None for adapter in tracker.adapters):
-        seen = {slot: values for adapter in tracker.adapters for slot, values in (adapter.seen or {}).items()}
-    scores = score(gold, tracker.track_dataset(gold), domain=domains, profile=profile, slots=tracker.schema, seen=seen)
-    if len(tracker.adapters) == 1:
-        [adapter] = tracker.adapters
+    predictions = predict(tracker, dataset, domain=domain)
+    scores = predictions.score(profile=profile, seen=seen)
+    keep_scores(tracker, predictions, scores)
+    return scores
+
+
+def keep_scores(tracker: Tracker, predictions: Predictions, scores: Scores) -> None:
+    """Note `scores` for the card, if one adapter alone made the predictions."""
+    used = [adapter for adapter in tracker.adapters if adapter.schema.restricted(predictions.domains)]
+    if len(used) == 1:
+        [adapter] = used
         kept = {key: scores.to_dict()[key] for key in ("jga", "jga_interval", "empty_jga", "turns", "signature")}
         others = [earlier for earlier in adapter.scores if earlier["signature"] != scores.signature]
-        adapter.scores = [*others, {"data": about(gold).name or "unnamed", **kept}]
-    return scores
+        adapter.scores = [*others, {"data": about(predictions.gold).name or "unnamed", **kept}]
 
 
 def cross_validate(
@@ -91,7 +122,7 @@ def cross_validate(
         log.info("Fold %d of %d: training on %d dialogues, tracking %d", fold + 1, folds, len(rest), len(held))
         tracker = train(dataset.select(rest), seed=seed, **settings)
         settings["base"] = tracker.backbone
-        tracked.append(tracker.track_dataset(dataset.select(held)))
+        tracked.append(tracker.track_dataset(dataset.select(held), distributed=True))
     gold = dataset.select(sorted(row for group in groups for row in group))
     return score(gold, concatenate_datasets(tracked), domain=domain, profile=profile, protocol=f"{folds}-fold")
 
@@ -101,7 +132,8 @@ def _check_profile(profile: str) -> None:
         raise unknown("profile", profile, PROFILES)
 
 
-def _involving(dataset: Dataset, domains: Sequence[str]) -> Dataset:
+def involving(dataset: Dataset, domains: Sequence[str]) -> Dataset:
+    """The labelled dialogues that count for any of `domains`. It is an error if there are none."""
     require_labels(iter_dialogues(dataset), "scoring")
     rows = [row for row, dialogue in enumerate(iter_dialogues(dataset)) if any(map(dialogue.involves, domains))]
     if not rows:
@@ -113,7 +145,7 @@ def _involving(dataset: Dataset, domains: Sequence[str]) -> Dataset:
     return dataset.select(rows)
 
 
-def _refuse_overlap(tracker: Tracker, dataset: Dataset) -> None:
+def refuse_overlap(tracker: Tracker, dataset: Dataset) -> None:
     trained = {digest for adapter in tracker.adapters for digest in adapter.training.digests}
     shared = [dialogue.id for dialogue in iter_dialogues(dataset) if dialogue.lineage() & trained]
     if shared:

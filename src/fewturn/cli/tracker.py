@@ -24,6 +24,7 @@ from fewturn.cli.options import (
 from fewturn.cli.score import Profile
 from fewturn.errors import FewturnError
 from fewturn.outputs import check_file, check_folder
+from fewturn.processes import launched_group, main_speaks
 
 log = logging.getLogger(__name__)
 app = typer.Typer()
@@ -46,6 +47,7 @@ def size_of(folder: Path) -> str:
 
 
 @app.command()
+@main_speaks()
 def train(
     data: Data,
     output: OutFolder,
@@ -58,6 +60,7 @@ def train(
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="Switch a part of the prompt, as in segments=false. May be repeated."),
     ] = None,
+    resume: Annotated[bool, typer.Option(help="Keep a checkpoint, and go on from an interrupted run's.")] = True,
     base: Base = None,
     device: Device = None,
     dtype: Dtype = None,
@@ -72,12 +75,14 @@ def train(
 
     prompts = {name.replace("-", "_"): value for name, _, value in (item.partition("=") for item in prompt or ())}
     settings = _given(augment=augment, steps=steps, base=base, device=device, dtype=dtype)
-    tracker = train(dataset, domain, schema=schema, seed=seed, prompts=prompts, **settings)
-    tracker.save_pretrained(output, inputs=[data, schema])
-    show(f"Wrote {output} ({size_of(output)}), which tracks {', '.join(tracker.schema)}")
+    tracker = train(dataset, domain, schema=schema, seed=seed, prompts=prompts, resume=resume, **settings)
+    if launched_group().is_main:
+        tracker.save_pretrained(output, inputs=[data, schema])
+        show(f"Wrote {output} ({size_of(output)}), which tracks {', '.join(tracker.schema)}")
 
 
 @app.command()
+@main_speaks()
 def track(
     data: Data,
     output: OutFile,
@@ -104,11 +109,14 @@ def track(
     from fewturn.tracker.tracker import Tracker
 
     tracker = Tracker.from_pretrained(adapters or [], revision=revision, base=base, device=device, dtype=dtype)
-    write_file(tracker.track_dataset(dataset), output, inputs=inputs)
-    show(f"Wrote {len(dataset):,} tracked dialogues to {output}")
+    tracked = tracker.track_dataset(dataset, distributed=True)
+    if launched_group().is_main:
+        write_file(tracked, output, inputs=inputs)
+        show(f"Wrote {len(dataset):,} tracked dialogues to {output}")
 
 
 @app.command()
+@main_speaks()
 def evaluate(
     data: Data,
     adapters: Adapters = None,
@@ -159,7 +167,7 @@ def evaluate(
         dataset = open_data(data, config, split, "test", named)
         seen = values_by_slot(open_data(trained_on, None, None, "learn", named)) if trained_on else None
         scores = evaluation.evaluate(tracker, dataset, domain=domain, profile=profile, seen=seen)
-        if record:
+        if record and launched_group().is_main:
             tracker.save_pretrained(adapters[0])
     else:
         dataset = open_data(data, config, split, "learn", domain_for_sheets(domain, schema))

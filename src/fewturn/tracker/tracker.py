@@ -5,13 +5,15 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import islice
+from operator import or_
 from pathlib import Path
 from typing import Any
 
-from datasets import Dataset
+from datasets import Dataset, concatenate_datasets
 
-from fewturn.dialogues.about import about
-from fewturn.dialogues.model import Dialogue, State, Turn
+from fewturn.dialogues.about import about, with_about
+from fewturn.dialogues.model import Dialogue, Turn
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
@@ -20,11 +22,13 @@ from fewturn.hub.push import push_folder
 from fewturn.loading.names import resolve
 from fewturn.loading.remote import pull
 from fewturn.outputs import Inputs
+from fewturn.processes import Group, launched_group, main_speaks, own_device
 from fewturn.terminal import progress
 from fewturn.tracker import storage
-from fewturn.tracker.adapter import Adapter
+from fewturn.tracker.adapter import Adapter, Changes, Point
 from fewturn.tracker.backbone import Backbone
-from fewturn.tracker.queries import check_lengths
+from fewturn.tracker.live import Conversation, applied
+from fewturn.tracker.queries import RECALL_WINDOW, check_lengths
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +44,8 @@ class Tracker:
         if twice := sorted({domain for domain in domains if domains.count(domain) > 1}):
             raise FewturnError(f"Two adapters track the domain {twice[0]!r}. Load one of them.")
         self.schema = reduce(Schema.__or__, (adapter.schema for adapter in adapters))
+        # The first call clears any padding that the tokenizer was saved with, which two threads must not do at once.
+        self.backbone.tokens("")
 
     def __repr__(self) -> str:
         return f"Tracker({', '.join(self.domains)} on {self.backbone.name})"
@@ -69,20 +75,7 @@ class Tracker:
             base: Where the base model is now, if it has moved. Its weights must be the ones trained on.
             dtype: `float32` or `bfloat16`; by default the latter where the hardware has it.
         """
-        sources = [adapters] if isinstance(adapters, str | Path) else list(adapters)
-        if not sources:
-            raise FewturnError("No adapter was given. Name a folder or a Hub id.")
-        targets = [resolve(source, (), storage.KIND) for source in sources]
-        if revision is not None and all(target.kind != "hub" for target in targets):
-            raise FewturnError(f"{targets[0].name} is a folder, and has no revision {revision!r}. Leave it out.")
-        stored = [
-            storage.Stored.read(pull(t.name, "model", revision) if t.kind == "hub" else Path(t.name), t.name)
-            for t in targets
-        ]
-        backbone = Backbone.load(base or stored[0].side.base_model, device, dtype)
-        tracker = cls([adapter.on(backbone) for adapter in stored])
-        log.info("Loaded %s: %s", ", ".join(target.name for target in targets), tracker)
-        return tracker
+        return cls(load_adapters(adapters, revision=revision, base=base, device=device, dtype=dtype))
 
     def save_pretrained(self, folder: str | Path, *, inputs: Inputs = ()) -> None:
         """Write the adapter. It replaces an earlier adapter in `folder`, but no other folder and none of `inputs`."""
@@ -118,32 +111,79 @@ class Tracker:
         ]
         dialogue = Dialogue("conversation", (), parse_turns(items, "The conversation"))
         check_lengths([dialogue])
-        [tracked] = self._track([dialogue])
-        return {slot: values[0] for slot, values in (tracked.turns[-1].state or {}).items()}
+        state = reduce(applied, self._changes(_points([dialogue])), Changes())
+        return {slot: change.value for slot, change in state.items()}
 
-    def track_dataset(self, dataset: Dataset) -> Dataset:
-        """The same dialogues with every turn's state predicted. Their labels, if any, are not read."""
+    def start(self) -> Conversation:
+        """Begin a conversation that is tracked one turn at a time."""
+        options = [adapter.model.layout.options for adapter in self.adapters]
+        shown = max(RECALL_WINDOW, *(max(o.window, o.topic_window) for o in options))
+        return Conversation(self.schema, self._changes, shown // 2 + 1)
+
+    def track_dataset(self, dataset: Dataset, *, distributed: bool = False) -> Dataset:
+        """The same dialogues with every turn's state predicted. Their labels, if any, are not read.
+
+        Args:
+            distributed: Share the work among the processes of `accelerate launch`. Each makes the same call, and
+                gets all the rows.
+        """
+        group = launched_group() if distributed else Group()
         turns = check_lengths(iter_dialogues(dataset))
+        group.require_same((self.domains, turns), "adapters or dialogues")
+        chunks, parts = _chunks(dataset), [to_dataset([])]
+        with main_speaks(group), progress("Tracking", turns, "turn") as advance:
+            # A process takes whole chunks, so the batches and their rounding are those of a lone process.
+            while taken := list(islice(chunks, group.size)):
+                group.require_same([dialogue.id for chunk in taken for dialogue in chunk], "dialogues")
+                own = self._changes(_points(taken[group.rank])) if group.rank < len(taken) else []
+                for chunk, changes in zip(taken, group.gather(own), strict=False):
+                    parts.append(to_dataset(_labelled(chunk, iter(changes))))
+                    advance(len(changes))
+        return with_about(concatenate_datasets(parts), replace(about(dataset), recipe={}))
 
-        def tracked() -> Iterator[Dialogue]:
-            with progress("Tracking", turns, "turn") as advance:
-                for chunk in _chunks(dataset):
-                    yield from self._track(chunk)
-                    advance(sum(len(dialogue.turns) for dialogue in chunk))
+    def _changes(self, points: Sequence[Point]) -> list[Changes]:
+        by_adapter = [adapter.changes(points) for adapter in self.adapters]
+        return [reduce(or_, found) for found in zip(*by_adapter, strict=True)]
 
-        return to_dataset(tracked(), replace(about(dataset), recipe={}))
 
-    def _track(self, dialogues: Sequence[Dialogue]) -> Iterator[Dialogue]:
-        points = [(dialogue.turns, index) for dialogue in dialogues for index in range(len(dialogue.turns))]
-        changes = zip(*(adapter.changes(points) for adapter in self.adapters), strict=True)
-        for dialogue in dialogues:
-            state: State = {}
-            turns = []
-            for turn in dialogue.turns:
-                state = state | {slot: (new.value,) for found in next(changes) for slot, new in found.items()}
-                state = {slot: values for slot, values in state.items() if values[0]}
-                turns.append(Turn(turn.system, turn.user, state))
-            yield replace(dialogue, turns=turns)
+def load_adapters(
+    adapters: str | Path | Sequence[str | Path],
+    *,
+    revision: str | None = None,
+    base: str | Path | None = None,
+    device: str | None = None,
+    dtype: str | None = None,
+) -> list[Adapter]:
+    """What `Tracker.from_pretrained` loads. These may share a domain, for use in several trackers on one T5."""
+    sources = [adapters] if isinstance(adapters, str | Path) else list(adapters)
+    if not sources:
+        raise FewturnError("No adapter was given. Name a folder or a Hub id.")
+    targets = [resolve(source, (), storage.KIND) for source in sources]
+    if revision is not None and all(target.kind != "hub" for target in targets):
+        raise FewturnError(f"{targets[0].name} is a folder, and has no revision {revision!r}. Leave it out.")
+    stored = [
+        storage.Stored.read(pull(t.name, "model", revision) if t.kind == "hub" else Path(t.name), t.name)
+        for t in targets
+    ]
+    backbone = Backbone.load(base or stored[0].side.base_model, own_device(device), dtype)
+    loaded = [adapter.on(backbone) for adapter in stored]
+    domains = ", ".join(domain for adapter in loaded for domain in adapter.schema.domains)
+    log.info("Loaded %s: %s on %s", ", ".join(target.name for target in targets), domains, backbone.name)
+    return loaded
+
+
+def _points(dialogues: Sequence[Dialogue]) -> list[Point]:
+    return [(dialogue.turns, index) for dialogue in dialogues for index in range(len(dialogue.turns))]
+
+
+def _labelled(dialogues: Sequence[Dialogue], changes: Iterator[Changes]) -> Iterator[Dialogue]:
+    for dialogue in dialogues:
+        state: Changes = {}
+        turns = []
+        for turn in dialogue.turns:
+            state = applied(state, next(changes))
+            turns.append(Turn(turn.system, turn.user, {slot: (change.value,) for slot, change in state.items()}))
+        yield replace(dialogue, turns=turns)
 
 
 def _chunks(dataset: Dataset) -> Iterator[list[Dialogue]]:
@@ -153,4 +193,5 @@ def _chunks(dataset: Dataset) -> Iterator[list[Dialogue]]:
         if sum(len(held.turns) for held in chunk) >= _TURNS_AT_ONCE:
             yield chunk
             chunk = []
-    yield chunk
+    if chunk:
+        yield chunk
