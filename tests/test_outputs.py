@@ -1,7 +1,13 @@
+import os
+import signal
+import subprocess
+import sys
+from itertools import count
+
 import pytest
 
 from fewturn import FewturnError
-from fewturn.outputs import replace_file, replace_folder
+from fewturn.outputs import _exchange, replace_file, replace_folder, surviving
 
 
 def write_folder(path, text, kind="adapter", inputs=()):
@@ -69,3 +75,65 @@ def test_the_files_behind_a_data_sets_name_are_inputs(tmp_path, monkeypatch):
     (tmp_path / "corpus/data.json").write_text("mine")
     with pytest.raises(FewturnError, match="is an input"), replace_file(tmp_path / "corpus/data.json", ["corpus"]):
         pass
+
+
+def test_a_path_under_a_file_is_refused(tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    with pytest.raises(FewturnError, match="notes is a file"), replace_file(tmp_path / "notes/deep/out.txt"):
+        pass
+    with pytest.raises(FewturnError, match="notes is a file"):
+        write_folder(tmp_path / "notes/out", "new")
+
+
+def test_of_two_saves_at_once_the_later_stands(tmp_path):
+    with replace_folder(tmp_path / "out", "adapter") as draft:
+        write_folder(tmp_path / "out", "first")
+        (draft / "second.txt").write_text("second")
+    assert sorted(file.name for file in (tmp_path / "out").iterdir()) == ["fewturn.json", "second.txt"]
+
+
+KILLED_SAVE = """
+import os, signal, sys
+from fewturn import outputs
+
+folder, left, exchange = sys.argv[1], int(sys.argv[2]), sys.argv[3] == "True"
+if not exchange:
+    outputs._exchange = lambda *paths: False
+
+def kill_in_time(event, details):
+    global left
+    if event in ("os.mkdir", "os.rename", "os.remove", "os.rmdir", "ctypes.dlopen") or (
+        event == "open" and details[2] & os.O_WRONLY
+    ):
+        left -= 1
+        if left < 0:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+sys.addaudithook(kill_in_time)
+with outputs.replace_folder(folder, "adapter") as draft:
+    (draft / "second.txt").write_text("second")
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+@pytest.mark.parametrize("exchange", [True, False])
+def test_a_save_that_is_killed_at_any_step_leaves_one_whole_folder(tmp_path, exchange):
+    outcomes, displaced = [], 0
+    for step in count():
+        folder = tmp_path / str(step) / "out"
+        write_folder(folder, "first")
+        (folder / "notes.md").write_text("mine")
+        status = subprocess.run([sys.executable, "-c", KILLED_SAVE, folder, str(step), str(exchange)]).returncode
+        assert status in (0, -signal.SIGKILL)
+        found = {file.name: file.read_text() for file in surviving(folder).iterdir()}
+        [version] = [name for name in ("first", "second") if f"{name}.txt" in found["fewturn.json"]]
+        assert found == {"fewturn.json": found["fewturn.json"], "notes.md": "mine", f"{version}.txt": version}
+        outcomes.append(version)
+        displaced += not folder.exists()
+        write_folder(folder, "third")
+        assert sorted(file.name for file in folder.iterdir()) == ["fewturn.json", "notes.md", "third.txt"]
+        if status == 0:
+            break
+    assert outcomes == sorted(outcomes) and outcomes.count("first") > 3 and outcomes.count("second") > 1
+    (tmp_path / "one").mkdir()
+    assert displaced == (not (exchange and _exchange(tmp_path / "one", tmp_path / "0")))

@@ -1,8 +1,10 @@
 """Writing files and folders whole or not at all, and never over an input or someone else's folder."""
 
+import ctypes
 import json
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,6 +15,8 @@ from fewturn.errors import FewturnError
 SIDE_FILE = "fewturn.json"
 """Every folder that fewturn writes holds this JSON object, with the folder's `kind` and its `files`."""
 
+_WORKING_DIRECTORY, _EXCHANGE = -100, 2  # AT_FDCWD; RENAME_EXCHANGE on Linux and RENAME_SWAP on macOS
+
 Inputs = Iterable[str | Path | None]
 
 
@@ -21,6 +25,7 @@ def check_file(path: str | Path, inputs: Inputs = ()) -> None:
     path = Path(path)
     if path.is_dir():
         raise FewturnError(f"{path} is a folder. Give the name of a file to write.")
+    _check_place(path.resolve().parent)
     if not path.exists():
         return
     if not path.is_file():
@@ -46,9 +51,9 @@ def replace_file(path: str | Path, inputs: Inputs = ()) -> Iterator[Path]:
 def check_folder(path: str | Path, kind: str, inputs: Inputs = ()) -> None:
     """Refuse an output folder unless it is new, empty, or a `kind` that fewturn wrote."""
     path = Path(path)
-    blocker = next(folder for folder in (path, *path.absolute().parents) if folder.exists())
-    if not blocker.is_dir():
-        raise FewturnError(f"{blocker} is a file. Give the name of a new folder.")
+    if path.exists() and not path.is_dir():
+        raise FewturnError(f"{path} is a file. Give the name of a new folder.")
+    _check_place(path.resolve().parent)
     if not path.exists():
         return
     if Path.cwd().is_relative_to(path.resolve()):
@@ -68,25 +73,71 @@ def replace_folder(path: str | Path, kind: str, inputs: Inputs = ()) -> Iterator
     The block may write its own `SIDE_FILE`; `kind` and `files` are added to it. Files that the user put into the
     earlier folder are kept.
     """
+    path = Path(path)
+    if _was_set_aside(path):
+        _aside(path).rename(path.resolve())
     check_folder(path, kind, inputs)
-    path = Path(path).resolve()
+    path = path.resolve()
     with _scratch_beside(path) as scratch:
-        draft, earlier = scratch / "new", scratch / "old"
+        draft = scratch / "new"
         draft.mkdir()
         yield draft
         side = draft / SIDE_FILE
         content = json.loads(side.read_bytes()) if side.exists() else {}
         content |= {"kind": kind, "files": sorted({*_files(draft), SIDE_FILE})}
         side.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
-        if path.exists():
-            _keep_users_files(path, draft)
-            path.rename(earlier)
         try:
             draft.rename(path)
-        except BaseException:
-            if earlier.exists() and not path.exists():
-                earlier.rename(path)
-            raise
+        except OSError:  # a folder with content is there, perhaps only since the block began
+            if not path.exists():
+                raise
+            check_folder(path, kind)
+            _keep_users_files(path, draft)
+            if not _exchange(draft, path):
+                _replace_in_two_steps(draft, path)
+
+
+def surviving(path: str | Path) -> str | Path:
+    """`path`, or else its earlier content if a save was killed between the steps of `_replace_in_two_steps`."""
+    return _aside(Path(path)) if _was_set_aside(Path(path)) else path
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    """Swap two folders in one step, and say whether the system could. Windows and NFS cannot."""
+    if sys.platform not in ("linux", "darwin"):
+        return False
+    library, first, second = ctypes.CDLL(None), os.fsencode(one), os.fsencode(other)
+    if hasattr(library, "renameat2"):
+        return bool(library.renameat2(_WORKING_DIRECTORY, first, _WORKING_DIRECTORY, second, _EXCHANGE) == 0)
+    return hasattr(library, "renamex_np") and library.renamex_np(first, second, _EXCHANGE) == 0
+
+
+def _replace_in_two_steps(draft: Path, path: Path) -> None:
+    aside = _aside(path)
+    if _manifest(aside)[0]:
+        aside.rename(draft.with_name("stale"))
+    path.rename(aside)
+    try:
+        draft.rename(path)
+    finally:
+        aside.rename(draft.with_name("old") if path.exists() else path)
+
+
+def _aside(path: Path) -> Path:
+    path = path.expanduser().resolve()
+    return path.parent / f".fewturn-earlier-{path.name}"
+
+
+def _was_set_aside(path: Path) -> bool:
+    return _manifest(_aside(path))[0] is not None and not path.expanduser().exists()
+
+
+def _check_place(folder: Path) -> None:
+    nearest = next(place for place in (folder, *folder.parents) if place.exists())
+    if not nearest.is_dir():
+        raise FewturnError(f"{nearest} is a file, so nothing can be written under it. Give another path.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise FewturnError(f"You may not write in {nearest}. Give another path.")
 
 
 def _keep_users_files(earlier: Path, draft: Path) -> None:

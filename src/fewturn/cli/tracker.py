@@ -1,6 +1,5 @@
 """Commands: train, track and evaluate."""
 
-import json
 import logging
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,7 +20,7 @@ from fewturn.cli.options import (
     open_data,
     show,
 )
-from fewturn.cli.score import Profile
+from fewturn.cli.score import Profile, Report, present
 from fewturn.errors import FewturnError
 from fewturn.outputs import check_file, check_folder
 from fewturn.processes import launched_group, main_speaks
@@ -29,7 +28,9 @@ from fewturn.processes import launched_group, main_speaks
 log = logging.getLogger(__name__)
 app = typer.Typer()
 
-Adapters = Annotated[list[str] | None, typer.Option("--adapter", help="A folder or a Hub id. May be repeated.")]
+Adapters = Annotated[
+    list[str] | None, typer.Option("--adapter", help="A built-in name, a folder or a Hub id. May be repeated.")
+]
 Revision = Annotated[str | None, typer.Option(help="The adapter's tag, branch or commit on the Hub.")]
 Augment = Annotated[list[str] | None, typer.Option(metavar="M", help="An augmenter, or none. May be repeated.")]
 Steps = Annotated[int | None, typer.Option(min=0, help="The training budget. By default it grows with the data.")]
@@ -129,6 +130,7 @@ def evaluate(
     ] = None,
     record: Annotated[bool, typer.Option("--record", help="Add the scores to the adapter's card.")] = False,
     as_json: AsJson = False,
+    report: Report = None,
     revision: Revision = None,
     schema: SchemaFile = None,
     augment: Augment = None,
@@ -154,6 +156,9 @@ def evaluate(
         )
     if record and adapters and (len(adapters) > 1 or not Path(adapters[0]).is_dir()):
         raise FewturnError("--record writes into one adapter's folder. Give one --adapter that is a folder.")
+    inputs = [data, schema, trained_on, *(adapters or ())]
+    if report:
+        check_file(report, inputs)
 
     from fewturn import evaluation
     from fewturn.formats.schema_file import sheet_domain
@@ -174,4 +179,5 @@ def evaluate(
         scores = evaluation.cross_validate(
             dataset, folds or 0, domain=domain, profile=profile, seed=seed, **training, **hardware
         )
-    show(json.dumps(scores.to_dict(), indent=2) if as_json else scores)
+    if launched_group().is_main:
+        present(scores, as_json, report, ", ".join(adapters or [f"{folds}-fold cross-validation"]), inputs)

@@ -19,12 +19,12 @@ from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
 from fewturn.formats.records import parse_turns
 from fewturn.hub.push import push_folder
-from fewturn.loading.names import resolve
+from fewturn.loading.names import Target, resolve
 from fewturn.loading.remote import pull
-from fewturn.outputs import Inputs
+from fewturn.outputs import Inputs, surviving
 from fewturn.processes import Group, launched_group, main_speaks, own_device
 from fewturn.terminal import progress
-from fewturn.tracker import storage
+from fewturn.tracker import shipped, storage
 from fewturn.tracker.adapter import Adapter, Changes, Point
 from fewturn.tracker.backbone import Backbone
 from fewturn.tracker.live import Conversation, applied
@@ -68,7 +68,7 @@ class Tracker:
         device: str | None = None,
         dtype: str | None = None,
     ) -> "Tracker":
-        """Load adapters from folders or the Hub onto one T5.
+        """Load adapters onto one T5: built-in ones by name, folders, or Hub ids.
 
         Args:
             revision: A tag, branch or commit, for adapters on the Hub.
@@ -157,19 +157,22 @@ def load_adapters(
     """What `Tracker.from_pretrained` loads. These may share a domain, for use in several trackers on one T5."""
     sources = [adapters] if isinstance(adapters, str | Path) else list(adapters)
     if not sources:
-        raise FewturnError("No adapter was given. Name a folder or a Hub id.")
-    targets = [resolve(source, (), storage.KIND) for source in sources]
+        raise FewturnError("No adapter was given. Name a built-in one, a folder or a Hub id.")
+    targets = [resolve(surviving(source), shipped.NAMES, storage.KIND) for source in sources]
     if revision is not None and all(target.kind != "hub" for target in targets):
-        raise FewturnError(f"{targets[0].name} is a folder, and has no revision {revision!r}. Leave it out.")
-    stored = [
-        storage.Stored.read(pull(t.name, "model", revision) if t.kind == "hub" else Path(t.name), t.name)
-        for t in targets
-    ]
+        raise FewturnError(f"{targets[0].name} is not on the Hub, and has no revision {revision!r}. Leave it out.")
+    stored = [storage.Stored.read(_folder(target, revision), target.name) for target in targets]
     backbone = Backbone.load(base or stored[0].side.base_model, own_device(device), dtype)
     loaded = [adapter.on(backbone) for adapter in stored]
     domains = ", ".join(domain for adapter in loaded for domain in adapter.schema.domains)
     log.info("Loaded %s: %s on %s", ", ".join(target.name for target in targets), domains, backbone.name)
     return loaded
+
+
+def _folder(target: Target, revision: str | None) -> Path:
+    if target.kind == "hub":
+        return pull(target.name, "model", revision)
+    return shipped.folder(target.name) if target.kind == "builtin" else Path(target.name)
 
 
 def _points(dialogues: Sequence[Dialogue]) -> list[Point]:
