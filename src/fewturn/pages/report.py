@@ -86,6 +86,7 @@ def _side(name: str, scores: Scores, room: int) -> dict[str, Any]:
         "scores": scores,
         "slots": slots,
         "kinds": sum(kinds.values(), Counter[str]()),
+        "most": max((count for slot in slots for count in slot.kinds.values()), default=0),
         "failing": sum(map(len, failing.values())),
         "shown": sum(len(slot.cases) for slot in slots),
     }

@@ -1,0 +1,1 @@
+"""The playground of `fewturn demo`. Only `page` and `server` need Gradio."""
