@@ -1,5 +1,6 @@
 """Sharing one job among the processes that `accelerate launch` starts. A lone process is a group of one."""
 
+import atexit
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
@@ -57,9 +58,10 @@ def launched_group() -> Group:
     """All the processes of the launch. The first call waits until each of them has made it."""
     if not _launched():
         return Group()
-    import atexit
-
     import torch
+
+    # Imported later, this would keep the group alive in its default arguments, and gloo's threads could abort the exit.
+    import torch.distributed.nn
     from accelerate import PartialState
 
     state = PartialState(cpu=not torch.cuda.is_available())

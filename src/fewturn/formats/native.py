@@ -85,7 +85,10 @@ class JSONArray(_Records):
     suffixes = (".json",)
 
     def write(self, dataset: Dataset, path: Path) -> None:
-        path.write_text("[\n" + ",\n".join(_lines(dataset)) + "\n]\n", encoding="utf-8", newline="\n")
+        with path.open("w", encoding="utf-8", newline="\n") as file:
+            file.write("[")
+            file.writelines(f"{',' * bool(number)}\n{line}" for number, line in enumerate(_lines(dataset)))
+            file.write("\n]\n")
 
 
 class Parquet(_Records):

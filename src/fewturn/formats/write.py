@@ -1,6 +1,7 @@
 """Writing rows to a file, whole or not at all."""
 
 import gzip
+import shutil
 from pathlib import Path
 
 from datasets import Dataset
@@ -19,7 +20,12 @@ def write_file(dataset: Dataset, path: str | Path, *, to: str | None = None, inp
     with replace_file(path, inputs) as draft:
         layout.write(dataset, draft)
         if Path(path).suffix.lower() == ".gz":
-            draft.write_bytes(gzip.compress(draft.read_bytes(), mtime=0))
+            with (
+                draft.rename(draft.with_name("plain")).open("rb") as plain,
+                draft.open("wb") as file,
+                gzip.GzipFile("", "wb", fileobj=file, mtime=0) as packed,
+            ):
+                shutil.copyfileobj(plain, packed)
 
 
 def writer_for(path: str | Path, to: str | None = None) -> Format:

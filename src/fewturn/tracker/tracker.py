@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import islice
@@ -10,11 +10,14 @@ from operator import or_
 from pathlib import Path
 from typing import Any
 
-from datasets import Dataset, concatenate_datasets
+import pyarrow as pa
+from datasets import Dataset
 
+from fewturn.augmentation.columns import dialogue_table
+from fewturn.augmentation.drawing import gather
 from fewturn.dialogues.about import about, with_about
 from fewturn.dialogues.model import Dialogue, Turn
-from fewturn.dialogues.rows import iter_dialogues, to_dataset
+from fewturn.dialogues.rows import DIALOGUE_FEATURES, iter_dialogues
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
 from fewturn.formats.records import parse_turns
@@ -130,16 +133,20 @@ class Tracker:
         group = launched_group() if distributed else Group()
         turns = check_lengths(iter_dialogues(dataset))
         group.require_same((self.domains, turns), "adapters or dialogues")
-        chunks, parts = _chunks(dataset), [to_dataset([])]
         with main_speaks(group), progress("Tracking", turns, "turn") as advance:
-            # A process takes whole chunks, so the batches and their rounding are those of a lone process.
-            while taken := list(islice(chunks, group.size)):
-                group.require_same([dialogue.id for chunk in taken for dialogue in chunk], "dialogues")
-                own = self._changes(_points(taken[group.rank])) if group.rank < len(taken) else []
-                for chunk, changes in zip(taken, group.gather(own), strict=False):
-                    parts.append(to_dataset(_labelled(chunk, iter(changes))))
-                    advance(len(changes))
-        return with_about(concatenate_datasets(parts), replace(about(dataset), recipe={}))
+            rows = gather(self._tables(_chunks(dataset), group, advance), DIALOGUE_FEATURES)
+        return with_about(rows, replace(about(dataset), recipe={}))
+
+    def _tables(
+        self, chunks: Iterator[list[Dialogue]], group: Group, advance: Callable[[int], object]
+    ) -> Iterator[pa.Table]:
+        """A process takes whole chunks, so the batches and their rounding are those of a lone process."""
+        while taken := list(islice(chunks, group.size)):
+            group.require_same([dialogue.id for chunk in taken for dialogue in chunk], "dialogues")
+            own = self._changes(_points(taken[group.rank])) if group.rank < len(taken) else []
+            for chunk, changes in zip(taken, group.gather(own), strict=False):
+                yield dialogue_table(_labelled(chunk, iter(changes)))
+                advance(len(changes))
 
     def _changes(self, points: Sequence[Point]) -> list[Changes]:
         by_adapter = [adapter.changes(points) for adapter in self.adapters]
