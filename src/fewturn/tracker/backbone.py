@@ -10,6 +10,27 @@ from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from fewturn.errors import FewturnError
 from fewturn.hardware import pick_device, pick_dtype, quiet_loading
+from fewturn.tracker.kernels import tune
+
+
+def load_t5(name: str) -> tuple[Any, Any, str]:
+    """The stock model, frozen and in float32, with its tokenizer and a fingerprint of its weights."""
+    try:
+        with quiet_loading():
+            kind = AutoConfig.from_pretrained(name, trust_remote_code=False).model_type
+            if kind not in ("t5", "mt5", "umt5"):
+                raise FewturnError(f"{name} is a {kind} model. The base must be a T5, such as google/flan-t5-small.")
+            tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            model = AutoModelForSeq2SeqLM.from_pretrained(name, dtype=torch.float32, attn_implementation="eager")
+    except FewturnError:
+        raise
+    except (OSError, ValueError) as error:
+        reason = str(error).splitlines()[0]
+        raise FewturnError(f"Cannot load the base model {name}. Give a Hub id or a folder. ({reason})") from error
+    digest = hashlib.sha256()
+    for _, weight in sorted(model.named_parameters()):
+        digest.update(weight.detach().flatten()[:4096].numpy().tobytes())
+    return model.eval().requires_grad_(False), tokenizer, digest.hexdigest()[:16]
 
 
 @dataclass(frozen=True)
@@ -22,30 +43,11 @@ class Backbone:
 
     @classmethod
     def load(cls, name: str | Path, device: str | None = None, dtype: str | None = None) -> "Backbone":
-        name = str(name)
-        try:
-            with quiet_loading():
-                kind = AutoConfig.from_pretrained(name, trust_remote_code=False).model_type
-                if kind not in ("t5", "mt5", "umt5"):
-                    raise FewturnError(
-                        f"{name} is a {kind} model. The base must be a T5, such as google/flan-t5-small."
-                    )
-                tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-                model = AutoModelForSeq2SeqLM.from_pretrained(name, dtype=torch.float32, attn_implementation="eager")
-        except FewturnError:
-            raise
-        except (OSError, ValueError) as error:
-            reason = str(error).splitlines()[0]
-            raise FewturnError(f"Cannot load the base model {name}. Give a Hub id or a folder. ({reason})") from error
-        digest = hashlib.sha256()
-        for _, weight in sorted(model.named_parameters()):
-            digest.update(weight.detach().flatten()[:4096].numpy().tobytes())
-        if model.config.dense_act_fn == "gelu_new":  # the same function in one kernel
-            for block in (*model.encoder.block, *model.decoder.block):
-                block.layer[-1].DenseReluDense.act = torch.nn.GELU("tanh")
+        model, tokenizer, fingerprint = load_t5(str(name))
         place = pick_device(device)
-        model = model.to(place, pick_dtype(place, dtype)).eval().requires_grad_(False)
-        return cls(name, model, tokenizer, digest.hexdigest()[:16])
+        model = model.to(place, pick_dtype(place, dtype))
+        tune(model)
+        return cls(str(name), model, tokenizer, fingerprint)
 
     @property
     def vocabulary(self) -> torch.Tensor:

@@ -1,8 +1,9 @@
 """A bank of trained vectors on the frozen T5: the one path from a query to embeddings, a loss or an answer."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -15,6 +16,8 @@ from fewturn.tracker.queries import Query, Utterance, is_topic
 
 MAX_ANSWER_TOKENS = 32
 _BATCH_TOKENS = {"cpu": 2048, "cuda": 32768, "mps": 8192}
+_WRITTEN_AT_ONCE = 64
+_MULTIPLE = 4
 _IGNORED = -100
 
 
@@ -24,11 +27,17 @@ class Answer(NamedTuple):
     confidence: float
 
 
+class _Begun(NamedTuple):
+    query: Query
+    given: list[int]
+    encoded: Tensor
+
+
 class PromptModel:
     def __init__(self, backbone: Backbone, layout: Layout, bank: Tensor) -> None:
         self.backbone, self.layout = backbone, layout
         self.bank = bank.to(backbone.vocabulary.device, torch.float32)
-        self._pairs = lru_cache(maxsize=1 << 14)(self._utterance_pairs)
+        self._pairs = lru_cache(maxsize=1024)(self._utterance_pairs)
 
     def _utterance_pairs(self, utterance: Utterance) -> list[tuple[int, int]]:
         segment = SEGMENTS.index("earlier " * utterance.earlier + utterance.speaker)
@@ -55,7 +64,7 @@ class PromptModel:
 
     def embed(self, queries: Sequence[Query]) -> tuple[Tensor, Tensor]:
         """The encoder's input vectors and attention mask."""
-        tokens, segments = self._padded([self.pairs(query) for query in queries], -1, 4).unbind(-1)
+        tokens, segments = self._padded([self.pairs(query) for query in queries], -1, _MULTIPLE).unbind(-1)
         vectors = self._vectors(tokens.clamp(min=0))
         if self.layout.options.segments:
             vectors = vectors + embedding(segments.clamp(min=0), self.bank)
@@ -74,66 +83,91 @@ class PromptModel:
         """Cross-entropy of the answers, summed over tokens and averaged over queries."""
         vectors, mask = self.embed(queries)
         whole = [self._target(query, answer) for query, answer in zip(queries, answers, strict=True)]
-        given = self._vectors(self._padded([tokens[:-1] for tokens in whole], 0, 4)).to(vectors.dtype)
-        labels = self._padded([tokens[1:] for tokens in whole], _IGNORED, 4)
-        output = self.backbone.model(
-            inputs_embeds=vectors, attention_mask=mask, decoder_inputs_embeds=given, use_cache=False
-        )
+        given = self._padded([tokens[:-1] for tokens in whole])
+        labels = self._padded([tokens[1:] for tokens in whole], _IGNORED)
+        encoded = self.backbone.model.encoder(inputs_embeds=vectors, attention_mask=mask).last_hidden_state
         counted = labels != _IGNORED
-        return cross_entropy(output.logits[counted].float(), labels[counted], reduction="sum") / len(queries)
+        logits = self._logits(self._decoder(given, encoded, mask).last_hidden_state[counted])
+        return cross_entropy(logits, labels[counted], reduction="sum") / len(queries)
 
+    def _decoder(self, given: Tensor, encoded: Tensor, mask: Tensor, cache: Any = None, keep: bool = False) -> Any:
+        return self.backbone.model.decoder(
+            inputs_embeds=self._vectors(given).to(encoded.dtype),
+            encoder_hidden_states=encoded,
+            encoder_attention_mask=mask,
+            cache=cache,
+            use_cache=keep,
+        )
+
+    def _logits(self, states: Tensor) -> Tensor:
+        t5 = self.backbone.model
+        scaled = getattr(t5.config, "scale_decoder_outputs", False)
+        logits: Tensor = t5.lm_head(states * t5.model_dim**-0.5 if scaled else states)
+        return logits.float()
+
+    @torch.inference_mode()
     def answer(self, queries: Sequence[Query], threshold: float) -> list[Answer]:
         """Greedy answers, or "no change" where its probability reaches `threshold`.
 
-        Equal queries are asked once, and batches hold queries of like length.
+        Equal queries are asked once. One decoder step settles most; the others are gathered and written out together.
         """
-        shapes = {query: (len(self.layout.slots[query.slot].start), len(self.pairs(query))) for query in queries}
-        budget = _BATCH_TOKENS.get(self.bank.device.type, _BATCH_TOKENS["cpu"])
-        batches: list[list[Query]] = []
-        for query in sorted(shapes, key=shapes.__getitem__):
-            start, length = shapes[query]
-            if not batches or shapes[batches[-1][0]][0] != start or (len(batches[-1]) + 1) * length > budget:
-                batches.append([])
-            batches[-1].append(query)
         found: dict[Query, Answer] = {}
-        for batch in batches:
-            found.update(zip(batch, self._decode(batch, threshold), strict=True))
+        begun: dict[int, list[_Begun]] = defaultdict(list)
+        for batch in self._batches(queries):
+            encoded, mask, firsts, unchanged = self._begin(batch)
+            for row, (query, first, chance) in enumerate(zip(batch, firsts, unchanged, strict=True)):
+                found[query] = Answer("", chance)
+                if chance < threshold and first != self.backbone.tokenizer.eos_token_id:
+                    given = [*self.layout.slots[query.slot].start, first]
+                    begun[len(given)].append(_Begun(query, given, encoded[row, mask[row]]))
+        for alike in begun.values():
+            for start in range(0, len(alike), _WRITTEN_AT_ONCE):
+                rows = alike[start : start + _WRITTEN_AT_ONCE]
+                for (query, _, _), text in zip(rows, self._finish(rows), strict=True):
+                    found[query] = Answer(text, 1 - found[query].confidence) if text else found[query]
         return [found[query] for query in queries]
 
-    @torch.inference_mode()
-    def _decode(self, queries: Sequence[Query], threshold: float) -> list[Answer]:
-        """The first step settles most queries as "no change"; a row leaves the batch as soon as it is finished."""
-        t5, end = self.backbone.model, self.backbone.tokenizer.eos_token_id
+    def _batches(self, queries: Sequence[Query]) -> Iterator[list[Query]]:
+        """Distinct queries in batches of one padded length, so that a query's padding does not depend on the others."""
+        groups: dict[tuple[int, int], list[Query]] = defaultdict(list)
+        for query in dict.fromkeys(queries):
+            length = len(self.pairs(query))
+            groups[length + -length % _MULTIPLE, len(self.layout.slots[query.slot].start)].append(query)
+        budget = _BATCH_TOKENS.get(self.bank.device.type, _BATCH_TOKENS["cpu"])
+        for (length, _), group in sorted(groups.items()):
+            size = max(1, budget // length)
+            yield from (group[start : start + size] for start in range(0, len(group), size))
+
+    def _begin(self, queries: Sequence[Query]) -> tuple[Tensor, Tensor, list[int], list[float]]:
+        """The encoded queries with their mask, each one's best first token, and its probability of "no change"."""
         vectors, mask = self.embed(queries)
-        encoded = t5.encoder(inputs_embeds=vectors, attention_mask=mask).last_hidden_state
-        given = self._padded([self.layout.slots[query.slot].start for query in queries])
-        rows = torch.arange(len(queries), device=given.device)
-        written: list[list[int]] = [[] for _ in queries]
-        cache = None
-        for step in range(MAX_ANSWER_TOKENS):
-            output = t5(
-                encoder_outputs=(encoded,),
-                attention_mask=mask,
-                decoder_inputs_embeds=self._vectors(given).to(vectors.dtype),
-                cache=cache,
-                use_cache=True,
-            )
-            chances = output.logits[:, -1].float().softmax(-1)
-            if step == 0:
-                refusing = torch.zeros_like(chances, dtype=torch.bool)
-                for row, query in enumerate(queries):
-                    refusing[row, self.layout.slots[query.slot].no_change] = True
-                unchanged = (chances * refusing).sum(-1)
-                chances[refusing] = 0
-            best = chances.argmax(-1)
-            going = (best != end) & (unchanged[rows] < threshold)
-            if not going.any():
+        encoded = self.backbone.model.encoder(inputs_embeds=vectors, attention_mask=mask).last_hidden_state
+        prompts = [self.layout.slots[query.slot] for query in queries]
+        given = self._padded([prompt.start for prompt in prompts])
+        chances = self._logits(self._decoder(given, encoded, mask).last_hidden_state[:, -1]).softmax(-1)
+        unchanged = []
+        for row, prompt in zip(chances, prompts, strict=True):
+            refusals = sorted(set(prompt.no_change))
+            unchanged.append(row[refusals].sum())
+            row[refusals] = 0
+        return encoded, mask, chances.argmax(-1).tolist(), torch.stack(unchanged).tolist()
+
+    def _finish(self, begun: Sequence[_Begun]) -> list[str]:
+        """The whole answers. A row leaves the batch as soon as it is finished."""
+        encoded = pad_sequence([row.encoded for row in begun], batch_first=True)
+        mask = self._padded([[True] * len(row.encoded) for row in begun])
+        given, cache = self._padded([row.given for row in begun]), None
+        written = going = [row.given[-1:] for row in begun]
+        for _ in range(MAX_ANSWER_TOKENS - 1):
+            output = self._decoder(given, encoded, mask, cache, keep=True)
+            best = self._logits(output.last_hidden_state[:, -1]).argmax(-1)
+            kept = (best != self.backbone.tokenizer.eos_token_id).nonzero()[:, 0]
+            if not len(kept):
                 break
-            cache, given = output.cache, best[going, None]
-            if not going.all():
-                cache.batch_select_indices(going.nonzero()[:, 0])
-                rows, encoded, mask = rows[going], encoded[going], mask[going]
-            for row, token in zip(rows.tolist(), given[:, 0].tolist(), strict=True):
-                written[row].append(token)
-        texts = [self.backbone.tokenizer.decode(tokens).strip() for tokens in written]
-        return [Answer(text, 1 - p if text else p) for text, p in zip(texts, unchanged.tolist(), strict=True)]
+            cache, given = output.cache, best[kept, None]
+            if len(kept) < len(going):
+                cache.batch_select_indices(kept)
+                going, encoded, mask = [going[row] for row in kept.tolist()], encoded[kept], mask[kept]
+            for tokens, token in zip(going, given[:, 0].tolist(), strict=True):
+                tokens.append(token)
+        return [self.backbone.tokenizer.decode(tokens).strip() for tokens in written]

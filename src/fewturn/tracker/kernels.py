@@ -1,0 +1,142 @@
+"""Faster parts for a frozen T5 on a CPU. Each computes what the part of transformers that it replaces does."""
+
+import platform
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AttentionInterface, AttentionMaskInterface
+
+
+def tune(model: Any) -> None:
+    """Replace the slow parts of `model` in place. It can still pass gradients to its inputs, but not be saved."""
+    quicken_gelu(model)
+    if model.device.type != "cpu" or model.config.model_type != "t5":
+        return
+    AttentionInterface.register("fewturn", _attend)
+    AttentionMaskInterface.register("fewturn", AttentionMaskInterface()["eager"])
+    model.encoder.set_attn_implementation("fewturn")
+    for block in model.decoder.block:
+        block.layer[1].EncDecAttention = CrossAttention(block.layer[1].EncDecAttention)
+    packable = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
+    packable = packable and (model.dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    for parent in list(model.modules()):
+        for name, child in parent.named_children():
+            if isinstance(child, nn.Linear) and packable:
+                setattr(parent, name, PackedLinear(child.weight))
+            elif name.endswith("layer_norm"):
+                setattr(parent, name, Norm(child.weight, child.variance_epsilon))
+
+
+def quicken_gelu(model: Any) -> None:
+    """One kernel in place of eight. Call it once the model has its dtype."""
+    if model.config.dense_act_fn == "gelu_new":
+        # The exact GELU is within 0.0005 of T5's approximation, which is below bfloat16's rounding, and much faster.
+        activation = nn.GELU("none" if model.dtype == torch.bfloat16 else "tanh")
+        for block in (*model.encoder.block, *model.decoder.block):
+            block.layer[-1].DenseReluDense.act = activation
+
+
+def _attend(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, position_bias: Tensor, **unused: Any
+) -> tuple[Tensor, None]:
+    """Eager attention without copies of the scores."""
+    scores = (query @ key.contiguous().transpose(2, 3)).add_(position_bias)
+    return ((scores if mask is None else scores.add_(mask)).softmax(-1) @ value).transpose(1, 2), None
+
+
+class PackedLinear(nn.Module):
+    """A weight laid out once for oneDNN, which would otherwise do that at every call."""
+
+    weight = None
+
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__()
+        self.packed = _pack(weight.detach())
+
+    @cached_property
+    def transposed(self) -> Tensor:
+        return _pack(self.packed.to_dense().t().contiguous())
+
+    def forward(self, states: Tensor) -> Tensor:
+        product: Tensor = _Product.apply(states, self) if states.requires_grad else _multiply(states, self.packed)
+        return product
+
+
+def _pack(weight: Tensor) -> Tensor:
+    packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight, 512)
+    return packed
+
+
+def _multiply(states: Tensor, packed: Tensor) -> Tensor:
+    product: Tensor = torch.ops.mkldnn._linear_pointwise(states, packed, None, "none", [], "")
+    return product
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, states: Tensor, layer: PackedLinear) -> Tensor:
+        context.layer = layer
+        return _multiply(states, layer.packed)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return _multiply(gradients[0], context.layer.transposed), None
+
+
+class Norm(nn.Module):
+    """T5's layer norm in fewer passes over the states."""
+
+    def __init__(self, weight: Tensor, epsilon: float) -> None:
+        super().__init__()
+        self.weight, self.epsilon = weight, epsilon
+
+    def forward(self, states: Tensor) -> Tensor:
+        normed: Tensor = _Normed.apply(states, self.weight, self.epsilon)
+        return normed
+
+
+class _Normed(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, states: Tensor, weight: Tensor, epsilon: float) -> Tensor:
+        length = torch.linalg.vector_norm(states, dim=-1, keepdim=True).float()
+        scale = (length * length / states.shape[-1] + epsilon).rsqrt().to(states.dtype)
+        unit = states * scale
+        context.save_for_backward(unit, scale, weight)
+        normed: Tensor = unit * weight
+        return normed
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        unit, scale, weight = context.saved_tensors
+        weighted = gradients[0] * weight
+        along = (weighted * unit).sum(-1, keepdim=True) / -unit.shape[-1]
+        return weighted.add_(unit * along).mul_(scale), None, None
+
+
+class CrossAttention(nn.Module):
+    """Attention from a few decoder positions to many encoded ones.
+
+    The key and value weights are applied on the side of the few, so the many need no projection and no cache.
+    """
+
+    def __init__(self, stock: Any) -> None:
+        super().__init__()
+        self.q, self.o, self.heads = stock.q, stock.o, stock.n_heads
+        self.keys = stock.k.weight.unflatten(0, (self.heads, -1))
+        self.values = stock.v.weight.unflatten(0, (self.heads, -1)).transpose(1, 2).contiguous()
+
+    def forward(
+        self, states: Tensor, mask: Tensor | None, key_value_states: Tensor, **unused: Any
+    ) -> tuple[Tensor, None, None]:
+        rows = len(states)
+        asked = self._by_head(self.q(states), self.keys).reshape(rows, -1, self.keys.shape[-1])
+        scores = asked @ key_value_states.transpose(1, 2)
+        if mask is not None:
+            scores = scores + mask[:, 0, :1]
+        read = scores.softmax(-1) @ key_value_states
+        return self.o(self._by_head(read, self.values).reshape(rows, states.shape[1], -1)), None, None
+
+    def _by_head(self, states: Tensor, weights: Tensor) -> Tensor:
+        return (states.reshape(-1, self.heads, weights.shape[1]).transpose(0, 1) @ weights).transpose(0, 1)
