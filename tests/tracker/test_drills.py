@@ -8,6 +8,7 @@ from fewturn.dialogues.align import align
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.normalize import is_implicit
 from fewturn.tracker.drills import Drills
+from fewturn.tracker.habits import Habits
 from fewturn.tracker.kindred import kindred_values
 from fewturn.tracker.topics import Topics
 
@@ -25,7 +26,7 @@ BUS = {
 
 def drills(schema, shots=(), count=300):
     schema = infer_schema(shots, schema)
-    maker = Drills(schema, {}, shots, Topics(schema.domains[0], schema, shots), Random(0))
+    maker = Drills(schema, {}, shots, Topics(schema.domains[0], schema, shots), Habits.of(shots, schema), Random(0))
     return [maker.dialogue(number) for number in range(count)]
 
 
@@ -39,7 +40,8 @@ def test_drills_fill_slots_that_no_shot_fills():
 @pytest.mark.parametrize("slots", [BUS, {"day": {"type": "day"}}, {"name": {}}, {"wifi": {"values": ["yes", "no"]}}])
 def test_every_drilled_value_is_said_by_its_turn(slots):
     for made in drills(Schema.from_dict({"bus": slots})):
-        assert all(fact.source or is_implicit(fact.values[0]) for fact in align(made)), made
+        unsaid = [fact.values[0] for fact in align(made) if not fact.source]
+        assert all(is_implicit(value) or value == "1" for value in unsaid), made  # "just for myself"
         assert not any("{" in text.replace("{coach}", "") for turn in made.turns for text in (turn.system, turn.user))
 
 

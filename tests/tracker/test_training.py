@@ -33,7 +33,7 @@ def test_training_lowers_the_loss_on_the_real_model(shots, flan):
 
     def loss(steps):
         adapter = train(shots.take(1), base=flan, steps=steps, augment="none", batch_size=4).adapters[0]
-        examples = list(slot_examples(source, adapter.schema, Topics("bikeshop", adapter.schema, [source]), 2))[:12]
+        examples = list(slot_examples(source, adapter.schema, Topics("bikeshop", adapter.schema, [source]), (), 2))[:12]
         return adapter.model.loss([e.query for e in examples], [e.answer for e in examples])
 
     assert loss(12) < 0.8 * loss(0)
@@ -92,7 +92,9 @@ def test_targets_cover_changes_withdrawals_dontcare_yes_no_and_references():
     )
     schema = infer_schema([source])
     answers = [
-        (e.query.slot, e.answer) for e in slot_examples(source, schema, Topics("x", schema, [source]), 2) if e.answer
+        (e.query.slot, e.answer)
+        for e in slot_examples(source, schema, Topics("x", schema, [source]), (), 2)
+        if e.answer
     ]
     assert answers == [
         ("x-place", "Lark Inn"),

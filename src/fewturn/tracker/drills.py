@@ -8,24 +8,20 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
 
-from fewturn.augmentation.pool import ValuePool
-from fewturn.augmentation.template import spell
-from fewturn.dialogues import generators
-from fewturn.dialogues.inference import seen_values
-from fewturn.dialogues.model import DONTCARE, Dialogue, State, Turn
-from fewturn.dialogues.normalize import BOOLEANS, WEEKDAYS, normalize
+from fewturn.dialogues.model import DONTCARE, Dialogue, Turn
+from fewturn.dialogues.normalize import BOOLEANS, normalize
 from fewturn.dialogues.schema import Schema
-from fewturn.tracker.phrasing import choices, fill, phrasebook, phrasings
-from fewturn.tracker.topics import Topic, Topics
+from fewturn.tracker.habits import Habits
+from fewturn.tracker.phrasing import choices, fill
+from fewturn.tracker.topics import Topics
+from fewturn.tracker.wording import PLACES, Changes, Wording
 
-Changes = dict[str, str]
 Exchange = tuple[str, str, Changes]
-_PLACES = ("origin", "destination")
 _BOOKING = ("time", "day", "date", "people", "duration")
 
 
-class Drills:
-    """Makes labelled dialogues of one domain from its schema and the values and wording of its shots."""
+class Drills(Wording):
+    """Makes dialogues of one domain, labelled with the habits of its shots."""
 
     def __init__(
         self,
@@ -33,118 +29,36 @@ class Drills:
         kindred: Mapping[str, Sequence[str]],
         shots: Sequence[Dialogue],
         topics: Topics,
+        habits: Habits,
         rng: Random,
     ) -> None:
-        self.domain, self.schema, self.kindred, self.rng = topics.domain, schema, kindred, rng
-        worded = phrasings(topics.word, schema, shots)
-        kinds = any(
-            phrasing.role == "kind" for phrasing in worded.values()
-        )  # then "a museum" is a value, not a synonym
-        self.synonyms = [word for word in topics.own if not kinds or word == topics.word or word.startswith("place")]
-        self.elsewhere = topics.elsewhere
-        names = [name for name, phrasing in worded.items() if phrasing.role == "name"]
-        self.pool = ValuePool(schema, seen_values(shots), names=names)
-        self.slots = {name: p for name, p in worded.items() if p.role == "whether" or self.pool.can_draw(name)}
-        self.name = next(iter(names), None)
-        self.topic = topics.word
-        self.other: Topic | None = None
-        """The topic of the moment, when it is not the domain."""
-        self.state: State = {}
-
-    @property
-    def ours(self) -> bool:
-        return self.other is None
+        super().__init__(schema, kindred, shots, topics, rng)
+        self.habits = habits
+        self.offered = [name for name in self.slots if name in habits.offered or name == self.name]
+        """The slots that accepting an offer sets."""
+        self.pending: Changes = {}
+        """An offer that the user has asked about and not yet taken."""
 
     def dialogue(self, number: int) -> Dialogue:
         self.state = {}
         moves: list[Callable[[], Exchange]] = [self._ask, self._ask, self._ask, self._offer, self._offer, self._change]
-        moves += [self._report, self._propose, self._open, self._open]
+        moves += [self._report, self._propose, self._open, self._open, *[self._offer] * (2 * bool(self.habits.offered))]
         plan = [self._open, *self.rng.choices(moves, k=self.rng.randint(1, 4))]
         turns = self._refer() if self.elsewhere and self.rng.random() < 0.15 else []
         for move in plan[len(turns) :]:
             system, user, changes = move()
+            if changes and self.ours and self.elsewhere and self.rng.random() < 0.05:
+                user += self._aside()
             turns.append(self._turn(system if turns or self.rng.random() < 0.4 else "", user, changes))
+            if self.pending:
+                turns.append(self._turn(*self._decide()))
         return Dialogue(f"drill-{number}", (self.domain,), turns)
-
-    def _turn_to(self, other: Topic | None) -> None:
-        self.other, self.topic = other, self.rng.choice(choices(other["things"]) if other else self.synonyms)
-
-    def _foreign(self, topic: Topic) -> str:
-        """A phrase that belongs to another topic."""
-        return fill(
-            self.rng.choice(choices(topic["phrases"])),
-            own=self.synonyms[0],
-            few=str(self.rng.randint(1, 5)),
-            day=self.rng.choice(WEEKDAYS).title(),
-            date=generators.date(self.rng),
-            time=generators.clock_time(self.rng),
-            place=generators.name(self.rng, self.rng.randint(1, 2)).title(),
-        )
 
     def _turn(self, system: str, user: str, changes: Changes) -> Turn:
         if self.ours:
             self.state = {k: v for k, v in (self.state | {k: (v,) for k, v in changes.items()}).items() if v[0]}
         system, user = (re.sub(r"\b([Aa]) (?=[aeio])", r"\1n ", text[:1].upper() + text[1:]) for text in (system, user))
         return Turn(system, user, self.state)
-
-    def _say(self, key: str, **words: str) -> str:
-        count, code = str(self.rng.randint(2, 30)), generators.number_like("01234567", self.rng)
-        return fill(self.rng.choice(choices(phrasebook()[key])), count=count, code=code, **words)
-
-    def _noun(self, slot: str) -> str:
-        return self.rng.choice(self.slots[slot].nouns)
-
-    def _values(self, count: int, skip: Sequence[str | None] = (), roles: Sequence[str] = ()) -> Changes:
-        """Values for up to `count` slots, those not yet set first."""
-        slots = [name for name, p in self.slots.items() if name not in skip and (not roles or p.role in roles)]
-        slots.sort(
-            key=lambda name: (
-                self.rng.random() - 0.15 * (name == self.name) + 0.7 * (name in self.state) + 2 * self._ours_alone(name)
-            )
-        )
-        return {name: self._value(name) for name in slots[:count]}
-
-    def _ours_alone(self, slot: str) -> bool:
-        """Whether the slot makes no sense for the topic of the moment."""
-        return not self.ours and self.slots[slot].role in ("kind", "other", "whether", "rating", "duration")
-
-    def _value(self, slot: str) -> str:
-        if self.slots[slot].role == "whether":
-            values = self.schema[slot].values
-            return self.rng.choices(values, [3 if BOOLEANS[normalize(value)] else 1 for value in values])[0]
-        if slot in self.kindred and self.rng.random() < 0.9:
-            return self.rng.choice(self.kindred[slot])
-        draws = [str(self.pool.draw(slot, self.rng)) for _ in range(3)]
-        return next((value for value in draws if value != self.synonyms[0]), draws[0])
-
-    def _written(self, slot: str, value: str) -> str:
-        styled = self.rng.random() < (0.5 if self.slots[slot].role in ("name", "day", "city", *_PLACES) else 0.15)
-        text = spell(value, "5 pm" if ":" in value else "two" if value.isdecimal() else "Title") if styled else value
-        if text.endswith(" pm") and self.schema[slot].type == "time" and self.rng.random() < 0.4:
-            return f"{text[:-3]} in the {'afternoon' if value < '17' else 'evening'}"
-        if self.slots[slot].role in ("name", *_PLACES) and " " in value and not value.lower().startswith("the "):
-            return self.rng.choice(("", "", "the ", "The " if styled else "")) + text
-        return text
-
-    def _phrase(self, slot: str, value: str) -> str:
-        if self.slots[slot].role == "whether":
-            return self._say("wanted" if BOOLEANS[normalize(value)] else "unwanted", noun=self._noun(slot))
-        return fill(self.rng.choice(self.slots[slot].phrases), v=self._written(slot, value), noun=self._noun(slot))
-
-    def _thing(self, values: Changes, named: bool = True) -> str:
-        """A noun phrase that says `values`, such as "a blue bike on Monday"."""
-        phrases = [self._phrase(slot, value) for slot, value in values.items() if not self._ours_alone(slot)]
-        front = [phrase[1:] for phrase in phrases if phrase[0] == "<"]
-        heads = [phrase[1:] for phrase in phrases if phrase[0] == "="]
-        back = [phrase for phrase in phrases if phrase[0] not in "<="]
-        if self.other and self.rng.random() < 0.7:
-            back.append(self._foreign(self.other))
-        if heads and self.ours:
-            article, head = re.findall(r"(?s)^(a |some |any |)(.*)", ", ".join(heads))[0]
-            return " ".join([article + " ".join([*front, head]), *back])
-        head = self.topic if named else "one" if front else self.rng.choice(("one", "something"))
-        article = ["a"] * (bool(front) or head == self.topic)
-        return " ".join([*article, *front, head, *(f"like {head}" for head in heads), *back])
 
     def _more(self, skip: Sequence[str | None], chance: float) -> tuple[str, Changes]:
         """Perhaps a further sentence from the user, with what it sets."""
@@ -153,11 +67,9 @@ class Drills:
         values = self._values(self.rng.randint(1, 2), [*skip, self.name])
         return (f" {self._say('followers', thing=self._thing(values, named=False))}." if values else ""), values
 
-    def _question(self) -> str:
-        return self._say("questions", noun=self._noun(self.rng.choice(list(self.slots))))
-
-    def _ask_text(self, slot: str) -> str:
-        return fill(self.rng.choice(self.slots[slot].asks), noun=self._noun(slot), thing=self.topic)
+    def _aside(self) -> str:
+        """The user turns to another topic in the same breath."""
+        return f" {self._say('asides', thing=self.rng.choice(choices(self.rng.choice(self.elsewhere)['things'])))}"
 
     def _open(self) -> Exchange:
         self._turn_to(self.rng.choice(self.elsewhere) if self.elsewhere and self.rng.random() < 0.45 else None)
@@ -179,7 +91,7 @@ class Drills:
         if self.other and self.rng.random() < 0.5:
             asked = self.rng.choice(choices(self.other["asks"]))
             return f"{self._say('leads')} {asked}", f"{self._say('bookings')} {self._foreign(self.other)}.", {}
-        if chance < 0.3 and role not in (*_BOOKING, *_PLACES, "name"):
+        if chance < 0.3 and role not in (*_BOOKING, *PLACES, "name"):
             user, value = self._say(self.rng.choice(("indifferent", "indifferent_to")), noun=self._noun(slot)), DONTCARE
         elif chance > 0.88:
             more, extra = self._more([slot], 0.7)
@@ -193,27 +105,42 @@ class Drills:
         more, extra = self._more([slot], 0.4)
         return system, user + more, {slot: value} | extra
 
-    def _booking(self) -> tuple[str, Changes]:
-        values = self._values(self.rng.randint(1, 3), roles=_BOOKING)
+    def _booking(self, skip: Sequence[str] = ()) -> tuple[str, Changes]:
+        values = self._values(self.rng.randint(1, 3), skip, _BOOKING)
         phrases = [self._phrase(slot, value).lstrip("<=") for slot, value in values.items()]
         return " ".join([self._say("bookings"), *phrases]) + ".", values
 
-    def _described(self) -> str:
-        """What the system says of an item sets nothing, so it has the user's values or those of other slots."""
-        values = self._values(self.rng.randint(1, 4), [self.name])
+    def _described(self, offer: Changes) -> str:
+        """What the system says of an item besides the `offer` sets nothing, be it the user's values or others."""
+        values = self._values(self.rng.randint(0 if offer else 1, 3), self.offered)
         kept = {slot: self.state.get(slot, (value,))[0] for slot, value in values.items()}
-        return self._thing({slot: value for slot, value in kept.items() if value != DONTCARE})
+        said = [(slot, value) for slot, value in (kept | offer).items() if value != DONTCARE and slot != self.name]
+        thing = self._thing(dict(self.rng.sample(said, len(said))))
+        return f"{thing} {self._detail()}" if self.rng.random() < 0.4 else thing
 
     def _offer(self) -> Exchange:
-        name = self._value(self.name) if self.name else ""
-        if not self.name:
-            system = self._say("reports", thing=self._described())
+        offer = {slot: self._value(slot) for slot in self.offered if not self._ours_alone(slot)}
+        if self.name:
+            system = self._say("offers", v=self._written(self.name, offer[self.name]), thing=self._described(offer))
         else:
-            system = self._say("offers", v=self._written(self.name, name), thing=self._described())
-        if self.rng.random() < 0.4:
-            return system, self.rng.choice((self._say("rejects"), self._say("thanks"), self._question())), {}
-        more, values = self._booking() if self.rng.random() < 0.65 else (self.rng.choice(("", self._question())), {})
-        return system, f"{self._say('accepts')} {more}".strip(), values | ({self.name: name} if self.name else {})
+            system = self._say("reports", thing=self._described(offer))
+        chance = self.rng.random()
+        if chance < 0.2:
+            return system, self._say(self.rng.choice(("rejects", "rejects", "thanks"))), {}
+        if chance < 0.5:
+            self.pending = offer if self.rng.random() >= self.habits.eager else {}
+            return system, self._question(), {} if self.pending else offer
+        return system, *self._accept(offer)
+
+    def _accept(self, offer: Changes) -> tuple[str, Changes]:
+        more, values = self._booking(list(offer)) if self.rng.random() < 0.55 else ("", {})
+        return f"{self._say('accepts')} {more}".strip(), offer | values
+
+    def _decide(self) -> Exchange:
+        """The system has answered a question about its offer, which is now out of sight."""
+        offer, self.pending = self.pending, {}
+        system = self._say("answers", place=self._place())
+        return (system, *self._accept(offer)) if self.rng.random() < 0.65 else (system, self._say("rejects"), {})
 
     def _propose(self) -> Exchange:
         [(slot, value)] = self._values(1).items()
@@ -240,14 +167,14 @@ class Drills:
 
     def _report(self) -> Exchange:
         if self.rng.random() < 0.35:
-            system, (user, values) = self._say("reports", thing=self._described()), self._booking()
+            system, (user, values) = self._say("reports", thing=self._described({})), self._booking()
             return system, f"{self._say('accepts')} {user}", values
         user = self._question() if self.rng.random() < 0.7 else self._say("thanks")
-        return self._say("reports", thing=self._described()), user, {}
+        return self._say("reports", thing=self._described({})), user, {}
 
     def _refer(self) -> list[Turn]:
         """Values said of other things, which the user later takes over without repeating them."""
-        places = self._values(2, roles=_PLACES)
+        places = self._values(2, roles=PLACES)
         shared = (
             places if places and self.rng.random() < 0.6 else self._values(1, roles=("area", "day", "people", "price"))
         )

@@ -1,11 +1,11 @@
 """Labelled dialogues as queries with their answers, and the batches that training draws from them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
-from fewturn.dialogues.align import Fact, align, find
+from fewturn.dialogues.align import align, find
 from fewturn.dialogues.inference import is_yes_no
 from fewturn.dialogues.model import DONTCARE, Dialogue
 from fewturn.dialogues.normalize import BOOLEANS, is_implicit, normalize
@@ -15,6 +15,7 @@ from fewturn.tracker.queries import RECALL_WINDOW, Query, topic_of, window
 from fewturn.tracker.topics import Topics
 
 _OFF_TOPIC = 0.2
+_INDIFFERENT = 3
 
 
 class Example(NamedTuple):
@@ -28,41 +29,48 @@ def topic_examples(dialogue: Dialogue, topics: Topics, size: int) -> Iterator[Ex
     """What each turn is about. Turns that name a value count most, since only there can the answer do harm."""
     labels = topics.label(dialogue, (size + 1) // 2)
     for index, (topic, changed) in enumerate(zip(labels, dialogue.changes(), strict=True)):
-        if topic is not None:
+        if topic is not None and index >= dialogue.context_turns:
             weight = 2.5 if changed else 1 if topic == topics.word else 2
             yield Example(Query(topic_of(topics.domain), window(dialogue.turns, index, size)), topic, weight)
 
 
-def slot_examples(dialogue: Dialogue, schema: Schema, topics: Topics, size: int) -> Iterator[Example]:
-    """What each turn does to each slot. Turns about other things count little, since few of them are ever asked."""
+def slot_examples(
+    dialogue: Dialogue, schema: Schema, topics: Topics, offered: Collection[str], size: int
+) -> Iterator[Example]:
+    """What each turn does to each slot. Turns about other things count little, since few of them are ever asked.
+
+    The model does not see the state, so it cannot tell an offer that is taken from one that was taken before. For the
+    `offered` slots, both are answered with the value.
+    """
     labels = topics.label(dialogue, len(dialogue.turns))
     facts = {(fact.turn, fact.slot): fact for fact in align(dialogue, schema)}
     for index, (turn, changed) in enumerate(zip(dialogue.turns, dialogue.changes(), strict=True)):
         shown = window(dialogue.turns, index, size)
-        for name, slot in schema.items():
-            query, fact = Query(name, shown), facts.get((index, name))
+        for name, slot in schema.items() if index >= dialogue.context_turns else ():
+            query, fact, held = Query(name, shown), facts.get((index, name)), (turn.state or {}).get(name, ())
             if fact is None and name in changed:
                 yield Example(query, WITHDRAWN)
             elif fact is None:
-                repeated = any(find(value, turn.user) for value in (turn.state or {}).get(name, ()))
-                if not repeated:  # a value said again may be answered or not, to the same effect
+                if name in offered and (echoes := [span for value in held for span in find(value, turn.system)]):
+                    yield Example(query, _answer(held[0], slot, turn.system[slice(*echoes[0])]), 0.5)
+                elif not any(find(value, turn.user) for value in held):  # to answer it again would change nothing
                     alike = any(schema[other].type == slot.type for other in changed if other in schema)
                     weight = _OFF_TOPIC if labels[index] in topics.others else 4 if alike else 1.5 if changed else 1
                     yield Example(query, "", weight)
             elif fact.source is None:
-                if slot.type != "open" or is_implicit(fact.values[0]):
-                    yield Example(query, _answer(fact, slot, None))
+                if slot.type != "open" or is_implicit(held[0]):
+                    answer = _answer(held[0], slot, None)
+                    yield Example(query, answer, _INDIFFERENT if answer == ANY else 1)
             elif 2 * (index - fact.source.turn) + (fact.source.speaker == "system") < size:
-                yield Example(query, _answer(fact, slot, fact.source.text(dialogue)))
+                yield Example(query, _answer(held[0], slot, fact.source.text(dialogue)))
             else:
                 yield Example(query, SAID_BEFORE)
                 recall = Query(name, window(dialogue.turns, index, RECALL_WINDOW))
-                yield Example(recall, _answer(fact, slot, fact.source.text(dialogue)), 0.5)
+                yield Example(recall, _answer(held[0], slot, fact.source.text(dialogue)), 0.5)
 
 
-def _answer(fact: Fact, slot: Slot, written: str | None) -> str:
+def _answer(value: str, slot: Slot, written: str | None) -> str:
     """What the model should write: a member of the closed set, or else a copy of the dialogue's words."""
-    value = fact.values[0]
     if normalize(value) == DONTCARE:
         return ANY
     if is_yes_no(slot) and normalize(value) in BOOLEANS:

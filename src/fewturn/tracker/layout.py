@@ -75,6 +75,8 @@ class SlotPrompt(BaseModel):
 class Layout(BaseModel):
     options: PromptOptions
     slots: dict[str, SlotPrompt]
+    rows: list[str]
+    """What each row of the bank stands for, such as "segment user", "slot area 0" or "word 363"."""
 
 
 def plan(
@@ -138,7 +140,9 @@ def plan(
         )
     words = backbone.vocabulary
     bank = torch.stack([torch.zeros_like(words[0]) if word is None else words[word] for word in starts])
-    return Layout(options=options, slots=slots), bank
+    names = [f"segment {part}" for part in SEGMENTS * options.segments]
+    names += [" ".join(map(str, key)) if isinstance(key, tuple) else f"word {key}" for key in rows]
+    return Layout(options=options, slots=slots, rows=names), bank
 
 
 def _tasks(name: str, slot: Slot) -> list[tuple[str, str]]:

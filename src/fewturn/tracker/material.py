@@ -1,7 +1,7 @@
 """What a training run learns from: the user's rows, their augmentations, and drills."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -11,7 +11,8 @@ from datasets import Dataset, DatasetDict
 
 from fewturn.augmentation.run import augment
 from fewturn.dialogues.about import about
-from fewturn.dialogues.model import domains_in, require_labels
+from fewturn.dialogues.history import count_history_once
+from fewturn.dialogues.model import Dialogue, domains_in, require_labels
 from fewturn.dialogues.rows import is_comprehension, iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.dialogues.shots import select_domain
@@ -20,6 +21,7 @@ from fewturn.errors import FewturnError
 from fewturn.formats.schema_file import read_schema
 from fewturn.tracker.drills import Drills
 from fewturn.tracker.examples import Example, draw, slot_examples, topic_examples
+from fewturn.tracker.habits import Habits
 from fewturn.tracker.layout import PromptOptions
 from fewturn.tracker.queries import check_lengths
 from fewturn.tracker.topics import Topics
@@ -65,7 +67,7 @@ def training_rows(
             "Use the same domain name in both."
         )
     facts = about(dataset)
-    kept = (dialogue.restricted(domains) for dialogue in dialogues)
+    kept = count_history_once([dialogue.restricted(domains) for dialogue in dialogues])
     return to_dataset(kept, replace(facts, schema=(facts.schema | given).restricted(domains)))
 
 
@@ -74,6 +76,7 @@ def lessons(
     schema: Schema,
     kindred: Mapping[str, tuple[str, ...]],
     topics: Topics,
+    habits: Habits,
     methods: Sequence[str],
     options: PromptOptions,
     count: int,
@@ -87,17 +90,24 @@ def lessons(
         closed = Schema({name: Slot(type="categorical", values=kindred[name]) for name in schema if name in kindred})
         wanted = max(min(_AUGMENTED, count), len(shots))
         made = augment(rows, methods, wanted, rng.randrange(2**32), schema=schema | closed)
-        maker = Drills(schema, kindred, shots, topics, rng)
+        maker = Drills(schema, kindred, shots, topics, habits, rng)
         drills = [maker.dialogue(number) for number in range(min(_DRILLS, count) if maker.slots else 0)]
-        drilled = round(count * drill_share(len(shots))) if drills else 0
+        drilled = round(count * drill_share(count_real(shots))) if drills else 0
         sources = [(drills, drilled), ([*shots, *iter_dialogues(made)], count - drilled)]
     examples: list[Example] = []
     for dialogues, share in sources:
         asked = [example for d in dialogues for example in topic_examples(d, topics, options.topic_window)]
         on_topic = draw(asked, round(share * _TOPIC_SHARE), _POSITIVE, rng)
-        asked = [example for d in dialogues for example in slot_examples(d, schema, topics, options.window)]
+        asked = [
+            example for d in dialogues for example in slot_examples(d, schema, topics, habits.offered, options.window)
+        ]
         examples += on_topic + draw(asked, share - len(on_topic), _POSITIVE, rng)
     return examples
+
+
+def count_real(dialogues: Iterable[Dialogue]) -> int:
+    """The dialogues that people held, counting those behind synthetic rows."""
+    return len({source for dialogue in dialogues for source in dialogue.sources or (dialogue.id,)})
 
 
 def drill_share(dialogues: int) -> float:

@@ -101,6 +101,7 @@ roles:
 
 wanted: with {noun} | with free {noun} | that has {noun} | that includes {noun} | and I need {noun} | that offers {noun} | and it should have {noun}
 unwanted: without {noun} | with no {noun} | but I don't need {noun} | and it doesn't need to have {noun}
+alone: for just me | just for myself | for one person | for one | for me only
 asks: What {noun} would you like? | Do you have a preference for the {noun}? | Is there a particular {noun} you want? | Which {noun}?
 asks_whether: Do you need {noun}? | Would you like {noun}? | Should it have {noun}?
 
@@ -129,7 +130,10 @@ same: the same {noun} | the same {noun} as my {thing} | the same {noun} as the {
 "no": No. | No, thanks. | No, I don't need that.
 accepts: >-
   Yes, please. | That sounds good. | Sounds great. | Perfect. | Yes, that will work. | Sure, that's fine. | I'll take it. | Great.
-rejects: No, is there anything else? | I don't like that one. What else is there? | Hmm, do you have another?
+rejects: >-
+  No, is there anything else? | I don't like that one. What else is there? | Hmm, do you have another? |
+  Sounds good, but what other options are there? | Can you find me something else? | Not right now. | Maybe later.
+asides: I also need a {thing}. | Also, can you find me a {thing}? | And I'm looking for a {thing} too.
 picks: "{v} sounds good. | I'll take {v}. | Let's try {v}. | Tell me more about {v}."
 questions: >-
   What is the address? | Can I get the phone number? | How much does it cost? | What is the {noun}? | Can you tell me the {noun}? |
@@ -143,6 +147,9 @@ lists: I have {v} and {w}. Which would you prefer? | Would you like {v} or {w}? 
 offers: >-
   How about {v}? It is {thing}. | I recommend {v}. | {v} is {thing}. Would you like to book it? | I have {v}, {thing}. Will that do? |
   There is {thing} called {v}. | I suggest {v}, {thing}. Are you interested? | {v} would be a good choice.
+details: at {count} {place} Street | that costs ${count} | rated {count} out of 30 | on {place} Road
+hours: at {time} | starting at {time} | at {time} at {place} Hall
+answers: The address is {count} {place} Street. | {count} {place} Avenue. | The phone number is {code}. | It costs ${count}. | It is on {place} Road.
 proposals: Would {v} work? | How about {v}? | I can do {v}. Is that all right?
 reports: I found {thing}. | It is {thing}. | That is {thing}. Shall I book it? | There is {thing}. Would you like to know more? | The first one is {thing}. | We have {thing}.
 failures: Sorry, nothing matches that. | I'm sorry, that is not available. Would you like to try something else? | That didn't work.
@@ -178,9 +185,12 @@ elsewhere:
   - things: haircut | hair salon
     phrases: &visit on {day} | at {time} | on {day} at {time}
     asks: When would you like to come in?
-  - things: concert | concert ticket
+  - things: concert | concert ticket | game | event
     phrases: *visit
     asks: How many seats would you like?
+  - things: movie | film
+    phrases: *visit
+    asks: Which one would you like to see?
   - things: weather | weather forecast | forecast
     phrases: for {date} | on {date} | in {place} on {date}
     asks: For which day?

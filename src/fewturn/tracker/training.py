@@ -12,7 +12,7 @@ from datasets import Dataset, DatasetDict
 from fewturn.dialogues.about import about
 from fewturn.dialogues.inference import infer_schema, seen_values
 from fewturn.dialogues.rows import iter_dialogues
-from fewturn.dialogues.schema import Schema
+from fewturn.dialogues.schema import Schema, Slot
 from fewturn.dialogues.shots import select_domain
 from fewturn.errors import FewturnError
 from fewturn.processes import own_device
@@ -21,9 +21,10 @@ from fewturn.tracker.adapter import Adapter, Training
 from fewturn.tracker.backbone import Backbone
 from fewturn.tracker.examples import Example
 from fewturn.tracker.fitting import fit, make_batches
+from fewturn.tracker.habits import Habits
 from fewturn.tracker.kindred import kindred_values
 from fewturn.tracker.layout import PromptOptions, plan
-from fewturn.tracker.material import lessons, methods_of, training_rows
+from fewturn.tracker.material import count_real, lessons, methods_of, training_rows
 from fewturn.tracker.model import PromptModel
 from fewturn.tracker.topics import Topics
 from fewturn.tracker.tracker import Tracker
@@ -71,15 +72,25 @@ def train(
     backbone = base if isinstance(base, Backbone) else Backbone.load(base, own_device(device), dtype)
     batch_size = batch_size or _BATCH_SIZES.get(backbone.vocabulary.device.type, _BATCH_SIZES["cpu"])
     if steps is None:
-        steps = sum(default_steps(sum(d.involves(name) for d in dialogues), batch_size) for name in full.domains)
+        steps = sum(
+            default_steps(count_real(d for d in dialogues if d.involves(name)), batch_size) for name in full.domains
+        )
+    habits = Habits.of(dialogues, full)
+    implied = {name: labels for name, labels in habits.implied.items() if not facts.schema.get(name, Slot()).type}
+    full |= Schema({name: Slot(type="categorical", values=labels) for name, labels in implied.items()})
     kindred = kindred_values(full, seen_values(dialogues), backbone)
     topics = {name: Topics(name, full, dialogues) for name in full.domains}
     examples: list[Example] = []
     for place, (name, topic) in enumerate(topics.items()):
         rows, share = select_domain(dataset, name), len(range(place, steps * batch_size, len(topics)))
-        examples += lessons(rows, full.restricted([name]), kindred, topic, methods, options, share, rng)
+        examples += lessons(rows, full.restricted([name]), kindred, topic, habits, methods, options, share, rng)
     rng.shuffle(examples)
-    public = Schema({n: s if s.type == "categorical" else s.model_copy(update={"values": ()}) for n, s in full.items()})
+    public = Schema(
+        {
+            name: slot if slot.type == "categorical" and name not in implied else slot.model_copy(update={"values": ()})
+            for name, slot in full.items()
+        }
+    )
     model = PromptModel(backbone, *plan(public, topics, options, backbone, rng))
     if steps:
         log.info(

@@ -1,0 +1,52 @@
+"""How the user's dialogues are labelled, where labelling schemes differ."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fewturn.dialogues.align import Fact, align
+from fewturn.dialogues.model import Dialogue
+from fewturn.dialogues.normalize import is_implicit, normalize
+from fewturn.dialogues.schema import Schema
+
+_MOST_IMPLIED = 8
+
+
+@dataclass(frozen=True)
+class Habits:
+    offered: frozenset[str]
+    """The slots that often take a value which only the system has said, as a date does when an event is accepted."""
+    eager: float
+    """The chance that asking about an offer already counts as taking it."""
+    implied: dict[str, tuple[str, ...]]
+    """The open slots whose few labels keep recurring and are not always said ("a concert" gives Music), with those."""
+
+    @classmethod
+    def of(cls, dialogues: Sequence[Dialogue], schema: Schema) -> "Habits":
+        facts: dict[str, list[Fact]] = defaultdict(list)
+        offers: Counter[str] = Counter()
+        asked, waited = 0, 0
+        for dialogue in dialogues:
+            for fact in align(dialogue, schema):
+                if fact.slot not in schema or is_implicit(fact.values[0]) or fact.turn < dialogue.context_turns:
+                    continue
+                facts[fact.slot].append(fact)
+                speakers = {span.speaker for span in fact.spans if span.turn <= fact.turn}
+                if speakers == {"system"}:
+                    offers[fact.slot] += 1
+                    first = dialogue.turns[fact.spans[0].turn]
+                    asked += "?" in first.user and fact.spans[0].turn == fact.turn
+                    waited += "?" in first.user and fact.spans[0].turn < fact.turn
+        return cls(
+            offered=frozenset(slot for slot, count in offers.items() if count >= max(2, len(facts[slot]) / 4)),
+            eager=(asked + 0.5) / (asked + waited + 1),
+            implied={slot: labels for slot in facts if schema[slot].type == "open" and (labels := _few(facts[slot]))},
+        )
+
+
+def _few(facts: Sequence[Fact]) -> tuple[str, ...]:
+    counts = Counter(normalize(fact.values[0]) for fact in facts)
+    recurring = 1 < len(counts) <= min(_MOST_IMPLIED, len(facts) / 3) and min(counts.values()) > 1
+    if not recurring or all(fact.source for fact in facts):
+        return ()
+    return tuple({normalize(fact.values[0]): fact.values[0] for fact in facts}.values())
