@@ -33,3 +33,14 @@ def test_it_listens_on_loopback_and_connects_nowhere(cli, trained, tmp_path, mon
     assert (ended.status, host, connections) == (0, "127.0.0.1", [])
     assert f"http://127.0.0.1:{port}/" in ended.out
     assert sorted(path.name for path in tmp_path.iterdir()) == ["v1", "v2"]
+
+
+def test_it_offers_the_shipped_adapters_by_default(cli, trained, tmp_path, monkeypatch):
+    uvicorn = pytest.importorskip("uvicorn")
+    monkeypatch.setattr(uvicorn.Server, "run", lambda server, sockets: None)
+    monkeypatch.setattr("fewturn.tracker.shipped.HOME", tmp_path)
+    monkeypatch.setattr("fewturn.tracker.shipped.NAMES", ("shop",))
+    monkeypatch.chdir(tmp_path)  # where a bare "shop" would be ambiguous
+    trained.save_pretrained("shop")
+    ended = cli("demo", "--port", 0)
+    assert ended.status == 0 and "shop: bikeshop" in ended.err
