@@ -45,6 +45,17 @@ def test_a_time_that_could_be_either_half_of_the_day_stays_as_said():
     )
 
 
+@pytest.mark.parametrize(
+    "value", ["Иван Петров", "山田太郎", "Ζωή", "Łukasz Żak", "Nguyễn Văn", "राहुल", "🍕", "❤️", "محمد"]
+)
+@pytest.mark.parametrize("kind", ["open", "categorical"])
+def test_a_value_that_the_tokenizer_cannot_spell_comes_back_as_written(flan, value, kind):
+    tokens = flan.tokens(value)
+    assert flan.tokenizer.unk_token_id not in tokens
+    said = [Utterance("user", f"Put it under {value}, please.", False)]
+    assert interpret(flan.tokenizer.decode(tokens), Slot(type=kind, values=(value, "other")), said) == value
+
+
 def test_an_inferred_type_does_not_hide_what_was_said():
     assert interpret("tomorrow", Slot(type="day"), SAID, declared=False) == "tomorrow"
 

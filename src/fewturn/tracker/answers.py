@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from anyascii import anyascii
 from rapidfuzz import fuzz, process
 
 from fewturn.dialogues.align import find
@@ -29,7 +30,8 @@ def interpret(answer: str, slot: Slot, window: Sequence[Utterance], *, declared:
     number or day must be one; where that type was only inferred, other words from the window pass too.
     """
     key = normalize(answer)
-    choices = {normalize(value): value for value in slot.values} if slot.type != "open" else {}
+    closed = slot.values if slot.type != "open" else ()
+    choices = {normalize(spell(value)): value for spell in (anyascii, str) for value in closed}
     if is_yes_no(slot):
         choices |= {
             word: value for value in slot.values for word in BOOLEANS if BOOLEANS[word] == BOOLEANS[normalize(value)]
@@ -54,7 +56,8 @@ def interpret(answer: str, slot: Slot, window: Sequence[Utterance], *, declared:
                 return normalize(part) if slot.type == "number" or _said(part, window) else None
         if declared:
             return None
-    return _said(answer, window) or _nearly_said(answer, window) or (answer if slot.type == "categorical" else None)
+    said = _said(answer, window) or _said_in_other_letters(answer, window) or _nearly_said(answer, window)
+    return said or (answer if slot.type == "categorical" else None)
 
 
 def refers_back(answer: str, slot: Slot) -> bool:
@@ -82,6 +85,18 @@ def _said(answer: str, window: Sequence[Utterance]) -> str | None:
     return None
 
 
+def _said_in_other_letters(answer: str, window: Sequence[Utterance]) -> str | None:
+    """The user's own writing, for a value that the model read in Latin letters."""
+    for _, text, _ in reversed(window):
+        origin = [index for index, character in enumerate(text) for _ in anyascii(character)]
+        for start, end in find(anyascii(answer), anyascii(text)):
+            start, end = origin[start], origin[end - 1] + 1
+            while end < len(text) and not anyascii(text[end]) and not text[end].isspace():  # a mark with no letter
+                end += 1
+            return text[start:end]
+    return None
+
+
 def _nearly_said(answer: str, window: Sequence[Utterance]) -> str | None:
     """The run of words most like the answer, for a copy with a slip in it."""
     runs: list[str] = []
@@ -89,5 +104,9 @@ def _nearly_said(answer: str, window: Sequence[Utterance]) -> str | None:
         words = list(re.finditer(r"\w+", utterance.text))
         for length in range(1, len(answer.split()) + 2):
             runs += [utterance.text[a.start() : b.end()] for a, b in zip(words, words[length - 1 :], strict=False)]
-    near = process.extractOne(answer, runs, scorer=fuzz.ratio, processor=str.casefold, score_cutoff=_NEAR)
+    near = process.extractOne(answer, runs, scorer=fuzz.ratio, processor=_plain, score_cutoff=_NEAR)
     return near[0] if near else None
+
+
+def _plain(text: str) -> str:
+    return anyascii(text).casefold()

@@ -1,11 +1,13 @@
 """The frozen T5 that all adapters share."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import torch
+from anyascii import anyascii
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from fewturn.errors import FewturnError
@@ -55,5 +57,13 @@ class Backbone:
         return weight
 
     def tokens(self, text: str) -> list[int]:
+        """A word that the tokenizer cannot spell is given in Latin letters, so that the model can copy it."""
+        return self._spelled(text if text.isascii() else re.sub(r"\S+", self._spellable, text))
+
+    def _spellable(self, word: re.Match[str]) -> str:
+        known = word[0].isascii() or self.tokenizer.unk_token_id not in self._spelled(word[0])
+        return word[0] if known else anyascii(word[0])
+
+    def _spelled(self, text: str) -> list[int]:
         ids: list[int] = self.tokenizer(text, add_special_tokens=False, verbose=False).input_ids
         return ids
