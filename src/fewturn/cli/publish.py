@@ -1,4 +1,4 @@
-"""Commands: build and push."""
+"""Commands: build, push and push-shipped."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,8 +7,13 @@ import typer
 
 from fewturn.cli.options import OutFolder, SchemaFile, show
 from fewturn.errors import FewturnError
+from fewturn.loading.names import resolve
+from fewturn.tracker import shipped
 
 app = typer.Typer()
+
+Public = Annotated[bool, typer.Option("--public/--private", help="Whether everyone may read it.")]
+Tag = Annotated[str | None, typer.Option(help="By default a data set's version, or for a model the next of v1, v2.")]
 
 
 @app.command()
@@ -48,17 +53,49 @@ def _source(data: list[str]) -> str | dict[str, str]:
 
 @app.command()
 def push(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A data set, adapter or reader that fewturn wrote.")],
+    folder: Annotated[
+        str, typer.Argument(metavar="DIR", help="A folder that fewturn wrote, or a shipped adapter's name.")
+    ],
     repo: Annotated[str, typer.Argument(metavar="REPO", help="The repository on the Hub, as owner/name.")],
-    public: Annotated[bool, typer.Option("--public/--private", help="Whether everyone may read it.")] = False,
-    tag: Annotated[
-        str | None, typer.Option(help="By default a data set's version, or for a model the next of v1, v2.")
-    ] = None,
+    public: Public = False,
+    tag: Tag = None,
     allow_unlicensed: Annotated[
         bool, typer.Option("--allow-unlicensed", help="Let data whose authors stated no licence go public.")
     ] = False,
+    base: Annotated[
+        str | None, typer.Option(metavar="HUB_ID", help="For an adapter trained on a local base: the same on the Hub.")
+    ] = None,
 ) -> None:
     """Publish a folder on the Hub, as one tagged commit. It is private unless you ask."""
+    target = resolve(folder, shipped.NAMES, "adapter")
+    if target.kind == "hub":
+        raise FewturnError(f"There is no folder {folder}. Give the folder first, and then the repository.")
+    if base or target.kind == "builtin":
+        _push_adapter(folder, repo, public, tag, base)
+        return
+
     from fewturn.hub.push import push_folder
 
-    show(push_folder(folder, repo, private=not public, tag=tag, allow_unlicensed=allow_unlicensed))
+    show(push_folder(target.name, repo, private=not public, tag=tag, allow_unlicensed=allow_unlicensed))
+
+
+@app.command()
+def push_shipped(
+    owner: Annotated[str, typer.Argument(metavar="OWNER", help="Your account or organisation on the Hub.")],
+    public: Public = False,
+    tag: Tag = None,
+) -> None:
+    """Publish each shipped adapter as OWNER/fewturn-NAME. They are private unless you ask."""
+    if "/" in owner:
+        raise FewturnError(f"{owner} names a repository. Give the account alone, as in {owner.partition('/')[0]}.")
+    if not shipped.NAMES:
+        raise FewturnError(f"There is no adapter in {shipped.HOME}. Install fewturn again.")
+    for name in shipped.NAMES:
+        _push_adapter(f"fewturn/{name}", f"{owner}/fewturn-{name}", public, tag)
+
+
+def _push_adapter(source: str, repo: str, public: bool, tag: str | None, base: str | None = None) -> None:
+    """Loading checks the base's weights, and saving again gives the card the repository's name."""
+    from fewturn.tracker.tracker import Tracker
+
+    show(Tracker.from_pretrained(source, base=base, device="cpu").push_to_hub(repo, private=not public, tag=tag))

@@ -39,6 +39,10 @@ _KINDS = {
     "dataset": _Kind("dataset", (CARD_FILE, SIDE_FILE), f"{re.escape(SCHEMA_FILE)}|{DATA_FILE}"),
     "reader": _Kind("model", (CARD_FILE, SIDE_FILE), f"{_WEIGHTS}|{_TOKENIZER}"),
 }
+_REMEDIES = {
+    "adapter": "Name the same weights on the Hub: `push --base HUB_ID`, or `from_pretrained(folder, base=HUB_ID)`.",
+    "reader": "Train it on a base that is on the Hub, or save a whole model with --merge (`merge=True`).",
+}
 _TAG = re.compile(r"(?!main$|.*\.\.|.*\.lock$)\w([\w.+-]*\w)?", re.ASCII)
 
 
@@ -71,7 +75,10 @@ def push_folder(
     if tag is not None and not _TAG.fullmatch(tag):
         raise FewturnError(f"{tag!r} cannot be a tag. Use letters, digits, dots and hyphens, as in v1.0.0.")
     if Path(base := str(side_file(folder).get("base_model"))).is_absolute():
-        log.warning("Its base model is the local folder %s, which other machines will need too.", base)
+        raise FewturnError(
+            f"The base model of this {name} is the local folder {base}. Pushing would publish that path, and no other "
+            f"machine could load the {name}. {_REMEDIES.get(name, 'Train it on a base that is on the Hub.')}"
+        )
     api = HfApi(token=token, library_name="fewturn", library_version=fewturn.__version__)
     with hub_errors(repo_id):
         repo = _Repo(api, repo_id, name, private)

@@ -20,6 +20,12 @@ class Target:
     """The bare built-in name, the path, or the Hub id."""
 
 
+def model_name(name: str | Path) -> str:
+    """A Hub id, or a folder's full path, which means the same from any directory."""
+    folder = Path(name).expanduser()
+    return str(folder.resolve()) if str(name) and folder.is_dir() else str(name)
+
+
 def resolve(
     source: str | Path, builtins: Collection[str], what: str, same: Callable[[Path], bool] = lambda path: False
 ) -> Target:

@@ -34,12 +34,6 @@ class Record(BaseModel):
     """Of the training dialogues and of the real ones behind them."""
 
 
-def model_name(name: str | Path) -> str:
-    """A Hub id, or a folder's full path, which means the same from any directory."""
-    folder = Path(name).expanduser()
-    return str(folder.resolve()) if str(name) and folder.is_dir() else str(name)
-
-
 def read_record(name: str, revision: str | None) -> Record:
     """What fewturn noted about a folder or Hub id; for anyone else's model, only its name."""
     side = _side_file(name, revision)
@@ -84,13 +78,14 @@ def load_adapter(base: Any, name: str, revision: str | None) -> Any:
 
 def describe(folder: Path, record: Record) -> None:
     """Write the side file and the card."""
-    (folder / SIDE_FILE).write_text(record.model_dump_json(), encoding="utf-8")
     local = Path(record.base_model).is_absolute()
+    base = Path(record.base_model).name if local else record.base_model
+    stored = record if record.adapter else record.model_copy(update={"base_model": base})
+    (folder / SIDE_FILE).write_text(stored.model_dump_json(), encoding="utf-8")
     metadata = {
         "base_model": None if local else record.base_model,
         "library_name": "peft" if record.adapter else "transformers",
         "pipeline_tag": "question-answering",
         "tags": ["fewturn", "task-oriented-dialogue"],
     }
-    base = Path(record.base_model).name if local else record.base_model
     (folder / CARD_FILE).write_text(render("reader", metadata, record=record, base=base), encoding="utf-8")

@@ -17,10 +17,11 @@ from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.splits import pick_split
 from fewturn.hardware import pick_device, pick_dtype, quiet_loading
 from fewturn.hub.push import push_folder
+from fewturn.loading.names import model_name
 from fewturn.outputs import Inputs, replace_folder
 from fewturn.reader.backbone import DEFAULT_BASE, load_base, span_logits, window_size
 from fewturn.reader.decoding import Candidates
-from fewturn.reader.folder import KIND, Record, describe, load_adapter, model_name, read_record
+from fewturn.reader.folder import KIND, Record, describe, load_adapter, read_record
 from fewturn.reader.questions import question_rows
 from fewturn.reader.windows import Window, cut
 from fewturn.terminal import progress

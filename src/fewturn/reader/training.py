@@ -17,8 +17,9 @@ from fewturn.dialogues.contexts import read_context
 from fewturn.dialogues.rows import Row
 from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError
+from fewturn.loading.names import model_name
 from fewturn.reader.backbone import DEFAULT_BASE, span_logits
-from fewturn.reader.folder import Record, model_name
+from fewturn.reader.folder import Record
 from fewturn.reader.questions import lineage, question_rows
 from fewturn.reader.reader import Reader
 from fewturn.reader.windows import Window

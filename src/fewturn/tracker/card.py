@@ -10,11 +10,11 @@ from fewturn.tracker.model import MAX_ANSWER_TOKENS
 _METRICS = {"jga": "Joint goal accuracy", "empty_jga": "Joint goal accuracy of predicting nothing"}
 
 
-def adapter_card(adapter: Adapter, source: str) -> str:
-    base, title = adapter.model.backbone.name, ", ".join(adapter.schema.domains)
+def adapter_card(adapter: Adapter, base: str, source: str) -> str:
+    local, title = Path(base).is_absolute(), ", ".join(adapter.schema.domains)
     results = [_result(scores) for scores in adapter.scores]
     metadata = {
-        "base_model": None if Path(base).is_absolute() else base,
+        "base_model": None if local else base,
         "library_name": "peft",
         "license": hub_license(adapter.training.license),
         "language": "en",
@@ -26,7 +26,7 @@ def adapter_card(adapter: Adapter, source: str) -> str:
         metadata,
         title=title,
         source=source,
-        base=base,
+        base=Path(base).name if local else base,
         numbers=adapter.model.bank.numel(),
         schema=adapter.schema,
         options=adapter.model.layout.options,

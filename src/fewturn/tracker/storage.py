@@ -14,7 +14,9 @@ import fewturn
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
 from fewturn.formats.documents import read_json
+from fewturn.loading.names import model_name
 from fewturn.outputs import SIDE_FILE, Inputs, replace_folder
+from fewturn.tracker import shipped
 from fewturn.tracker.adapter import Adapter, Training
 from fewturn.tracker.backbone import Backbone
 from fewturn.tracker.card import adapter_card
@@ -45,10 +47,12 @@ def save(adapter: Adapter, folder: str | Path, inputs: Inputs = (), source: str 
 
     backbone, bank = adapter.model.backbone, adapter.model.bank.detach().cpu().contiguous()
     rows, width = bank.shape
+    base, name = model_name(backbone.name), Path(folder).name
+    card = adapter_card(adapter, base, source or (f"./{name}" if name in shipped.NAMES else name))
     # The bank is no prefix, so stock `generate` must not prepend it. With no tasks it raises, whatever `task_ids` is.
     config = MultitaskPromptTuningConfig(
         task_type="SEQ_2_SEQ_LM",
-        base_model_name_or_path=backbone.name,
+        base_model_name_or_path=base,
         inference_mode=True,
         num_virtual_tokens=rows,
         token_dim=width,
@@ -59,7 +63,7 @@ def save(adapter: Adapter, folder: str | Path, inputs: Inputs = (), source: str 
     side = _SideFile(
         format=FORMAT,
         fewturn=fewturn.__version__,
-        base_model=backbone.name,
+        base_model=base,
         base_fingerprint=backbone.fingerprint,
         slots=adapter.schema.to_dict(),
         typed=sorted(adapter.typed),
@@ -71,7 +75,7 @@ def save(adapter: Adapter, folder: str | Path, inputs: Inputs = (), source: str 
         config.save_pretrained(str(draft))
         save_file({"prompt_embeddings": bank, **tasks}, draft / WEIGHTS, metadata={"format": "pt"})
         (draft / SIDE_FILE).write_text(json.dumps(side.model_dump(mode="json")), encoding="utf-8")
-        (draft / "README.md").write_text(adapter_card(adapter, source or Path(folder).name), encoding="utf-8")
+        (draft / "README.md").write_text(card, encoding="utf-8")
 
 
 @dataclass(frozen=True)
