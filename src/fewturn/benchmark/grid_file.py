@@ -60,9 +60,10 @@ def read_grid(path: Path) -> Grid:
             for part in reversed(key.split(".")):
                 value = {part: value}
             settings = _merged(settings, value)
-        settings = _merged(settings, own or {})
         if others := (own or {}).get("adapters"):
-            settings = {key: value for key, value in settings.items() if key not in ("shots", "train", "domain")} | own
+            settings = {key: value for key, value in settings.items() if key not in ("shots", "train")}
+        settings = _merged(settings, own or {})
+        if others:
             names = ["-".join([str(other), *tail]) for other in (others if isinstance(others, list) else [others])]
             if missing := [other for other in names if other not in runs]:
                 raise FewturnError(f"{path}, run {name}: {missing[0]!r} is no run above it. Name runs under adapters.")

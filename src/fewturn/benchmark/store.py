@@ -85,7 +85,7 @@ class Trained:
         return {
             "key": self.key,
             **json.loads((self.folder / "made.json").read_bytes()),
-            **adapter.training.model_dump(mode="json", exclude={"digests", "seconds", "license", "credit"}),
+            **adapter.training.model_dump(mode="json", exclude={"digests", "license", "credit"}),
             "base_fingerprint": self.tracker.backbone.fingerprint,
             "numbers": adapter.model.bank.numel(),
             "prompts": adapter.model.layout.options.model_dump(mode="json"),

@@ -22,10 +22,12 @@ from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.shots import sample_shots, select_domain
 from fewturn.dialogues.splits import pick_split, refuse_test_split
 from fewturn.errors import FewturnError
+from fewturn.evaluation import involving, refuse_overlap
 from fewturn.formats.schema_file import read_schema, sheet_domain
 from fewturn.loading.load import load_dataset
 from fewturn.scoring.score import score, values_by_slot
 from fewturn.scoring.scores import Scores
+from fewturn.tracker import storage
 from fewturn.tracker.tracker import Tracker
 
 log = logging.getLogger(__name__)
@@ -48,12 +50,13 @@ def measure(run: TrackerRun, finished: Records) -> Record:
         shots, left_out = _shots(run, gold)
         entries, seen = [Trained.on(shots, run.seed, settings)], values_by_slot(shots)
         record |= {"training": entries[0].training(), "shots": list(shots["id"]), "left_out": left_out}
-    schema = Tracker([adapter for entry in entries for adapter in entry.tracker.adapters]).schema
+    together = Tracker([adapter for entry in entries for adapter in entry.tracker.adapters])
+    schema, tested = together.schema, involving(gold, together.domains)
+    refuse_overlap(together, tested)
     watch = Stopwatch()
-    dialogues = [d for d in iter_dialogues(gold) if any(map(d.involves, schema.domains))]
-    predicted, tracked = _track(entries, dialogues)
+    predicted, tracked = _track(entries, list(iter_dialogues(tested)))
     record["tracking"] = {"dialogues": tracked, **watch.read()}
-    model = entries[0].tracker.backbone.model
+    model = together.backbone.model
 
     def scored(labels: Dataset) -> dict[str, Any]:
         ids = set(labels["id"])
@@ -86,7 +89,7 @@ def save_adapters(grid: Grid, finished: Records, folder: Path) -> Iterator[Path]
             {"data": scores["data"] or "unnamed"} | {key: scores[key] for key in _ON_THE_CARD}
             for scores in (finished[name]["scores"], *finished[name]["labels"].values())
         ]
-        tracker.save_pretrained(folder / name)
+        storage.save(tracker.adapters[0], folder / name, source=name)
         yield folder / name
 
 
@@ -137,9 +140,6 @@ def _adapter_of(run: TrackerRun, record: Record | None) -> Trained:
 
 def _track(entries: Sequence[Trained], dialogues: Sequence[Dialogue]) -> tuple[list[Dialogue], int]:
     """What the adapters predict together, which is the union of their states, and how many passes were new."""
-    trained = {digest for entry in entries for digest in entry.tracker.adapters[0].training.digests}
-    if shared := [dialogue.id for dialogue in dialogues if dialogue.lineage() & trained]:
-        raise FewturnError(f"An adapter was trained on the tested dialogue {shared[0]!r}. Test on other dialogues.")
     passes = [entry.track(dialogues) for entry in entries]
     predicted = []
     for dialogue, *found in zip(dialogues, *(states for states, _ in passes), strict=True):
