@@ -31,6 +31,7 @@ from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
 
 _T = TypeVar("_T")
+Draw = tuple[Dialogue, Random]
 
 
 class Origin(NamedTuple):
@@ -62,6 +63,8 @@ class Augmenter(ABC):
     """
 
     name: ClassVar[str]
+    costly: ClassVar[bool] = False
+    """Whether the method runs a model. `augment` then draws few spare rows, in whole rounds and in one process."""
     real_chains: frozenset[int] = frozenset()
     """The `Synthetic.chain` of each dialogue that the augmenter was fitted on."""
 
@@ -94,6 +97,10 @@ class Augmenter(ABC):
     def generate(self, source: Dialogue, rng: Random) -> Dialogue | None:
         """One new dialogue, made with `synthetic`, or None. All chance must come from `rng`."""
 
+    def generate_all(self, draws: Iterable[Draw]) -> Iterator[Dialogue | None]:
+        """What `generate` gives for each draw. A method that runs a model makes its batches here."""
+        return (self.generate(source, rng) for source, rng in draws)
+
     def synthetic(self, turns: list[Turn], domains: tuple[str, ...], sources: Iterable[Dialogue | Origin]) -> Synthetic:
         """A dialogue that names the real ones whose text it uses. Its id comes from its text, whatever the case."""
         if not (self.comprehension or turns[-1].user):
@@ -112,8 +119,10 @@ class Augmenter(ABC):
         domains = dict.fromkeys(domain for dialogue in self.dialogues for domain in dialogue.domains)
         return {domain: [d.restricted([domain]) for d in self.dialogues if d.involves(domain)] for domain in domains}
 
-    def draw(self, source: Dialogue, copy: int | str) -> Dialogue | None:
-        return self.generate(source, Random(f"{self.seed}:{source.id}:{copy}"))
+    def draw(self, copies: Iterable[tuple[Dialogue, int | str]]) -> Iterator[Dialogue | None]:
+        """A new dialogue, or None, for each source and number of a copy."""
+        draws = ((source, Random(f"{self.seed}:{source.id}:{copy}")) for source, copy in copies)
+        return self.generate_all(draws)
 
     def rows(self, made: Dialogue) -> list[Row]:
         """A new dialogue in the layout of `features`."""
@@ -123,21 +132,22 @@ class Augmenter(ABC):
 
     def __call__(self, batch: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
         columns = list(batch)
-        given = (dict(zip(columns, row, strict=True)) for row in zip(*batch.values(), strict=True))
-        rows = [new for row in given for new in self._copies(row)]
+        given = [dict(zip(columns, row, strict=True)) for row in zip(*batch.values(), strict=True)]
+        slots = [row.get("slot") for row in given for _ in range(self.copies)]
+        rows = []
+        for slot, made in zip(slots, self.draw(copy for row in given for copy in self._copies(row)), strict=True):
+            if own := made and self.rows(made):
+                rows.append(next((new for new in own if new.get("slot") == slot), own[0]))
         return {column: [row[column] for row in rows] for column in self.features}
 
-    def _copies(self, row: Row) -> Iterator[Row]:
+    def _copies(self, row: Row) -> Iterator[tuple[Dialogue, int | str]]:
         if self.comprehension != ("question" in row):
             raise FewturnError("The augmenter was fitted on another kind of rows. Fit it on rows like those it maps.")
         if self.comprehension:  # a dialogue's questions may lie in several batches, so each row stands alone
             [source] = iter_dialogues(from_comprehension(rows_to_dataset([row], self.features)))
         else:
             source = from_row(row)
-        for copy in range(self.copies):
-            made = self.draw(source, f"{row['id']}:{copy}" if self.comprehension else copy)
-            if rows := made and self.rows(made):
-                yield next((new for new in rows if new.get("slot") == row.get("slot")), rows[0])
+        return ((source, f"{row['id']}:{copy}" if self.comprehension else copy) for copy in range(self.copies))
 
 
 def for_domain(fitted: Mapping[str, _T], source: Dialogue, rng: Random) -> _T | None:
@@ -149,7 +159,7 @@ def for_domain(fitted: Mapping[str, _T], source: Dialogue, rng: Random) -> _T | 
 def _code_digest(method: type) -> str:
     """A digest of the method's own code and of the core code under it."""
     core = Path(__file__).parents[1]
-    files = {*(core / "augmentation").glob("*.py"), *(core / "dialogues").glob("*.py")}
+    files = {path for package in ("augmentation", "coco", "dialogues") for path in (core / package).glob("*.py")}
     digest = hashlib.sha256()
     file = getattr(inspect.getmodule(method), "__file__", None)
     if file and Path(file).is_file():

@@ -20,6 +20,7 @@ ROWS_IN_MEMORY = 20_000
 """More rows than this go to a temporary file, which the data set maps and which lasts as long as the process."""
 _ROUNDS = (64, 16_000)
 """The fewest and the most draws of one `map`."""
+_COSTLY_ROUNDS = (8, 192)
 _PATIENCE = 500
 """Fruitless draws after which a method is exhausted. They are shared among its sources, and each row adds ten."""
 _TRICKLE = 0.002
@@ -62,7 +63,10 @@ class Stream:
 
     def take(self, n: int, num_proc: int | None, batch_size: int) -> Iterator[pa.Table]:
         """Up to `n` more rows. The size of each round depends on earlier results alone, never on the workers."""
-        goal, size = self.found + n, max(_ROUNDS[0], min(n, _PATIENCE))
+        fewest, most = _COSTLY_ROUNDS if self.augmenter.costly else _ROUNDS
+        if self.augmenter.costly:
+            num_proc, batch_size = None, most
+        goal, size = self.found + n, max(fewest, min(n, _PATIENCE, most))
         while self.found < goal and not self.exhausted:
             places = self.live[(self.drawn + np.arange(size)) % len(self.live)]
             table = self._round(places, num_proc, batch_size)
@@ -73,7 +77,7 @@ class Stream:
                 self._retire(places, new["place"].to_numpy())
             yield new.drop_columns(list(_NOTES)).replace_schema_metadata()
             wanted = int(1.02 * (goal - self.found) * size / max(len(new), 1))
-            size = max(_ROUNDS[0], min(wanted, 4 * size, _ROUNDS[1]))
+            size = max(fewest, min(wanted, 4 * size, most))
 
     def _retire(self, drawn: NDArray[np.int64], fruitful: NDArray[np.int64]) -> None:
         """Stop drawing from the sources that have nothing more to give."""
@@ -113,8 +117,10 @@ def _draw(draws: pa.Table, augmenter: Augmenter, sources: list[Dialogue]) -> pa.
     notes: list[tuple[int, int]] = []
 
     def made() -> Iterator[Any]:
-        for place, copy in zip(draws["place"].to_pylist(), draws["copy"].to_pylist(), strict=True):
-            if new := augmenter.draw(sources[place], copy):
+        places = draws["place"].to_pylist()
+        copies = zip((sources[place] for place in places), draws["copy"].to_pylist(), strict=True)
+        for place, new in zip(places, augmenter.draw(copies), strict=True):
+            if new:
                 for item in augmenter.rows(new) if augmenter.comprehension else [new]:
                     notes.append((place, getattr(new, "chain", 0)))
                     yield item

@@ -2,10 +2,11 @@
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from fewturn.cli.coco import ModelFolder
 from fewturn.cli.options import Config, Data, Domain, OutFile, SchemaFile, Seed, Split, open_data
 from fewturn.outputs import check_file
 
@@ -21,7 +22,7 @@ def augment(
     data: Data,
     output: OutFile,
     method: Annotated[
-        str, typer.Option(help="values, velocidapter, nshot or a plug-in's name. Join several with +.")
+        str, typer.Option(help="values, velocidapter, nshot, coco or a plug-in's name. Join several with +.")
     ] = "values",
     n: Annotated[int, typer.Option("-n", min=1, help="How many rows to make.")] = 1000,
     seed: Seed = 0,
@@ -30,6 +31,9 @@ def augment(
         str | None,
         typer.Option(help="For velocidapter: hotel, restaurant, taxi, a YAML file or a four-file folder."),
     ] = None,
+    combinations: Annotated[str | None, typer.Option(help="For coco: frequent, neutral (the default) or rare.")] = None,
+    values: Annotated[str | None, typer.Option(help="For coco: in-domain, mixed (the default) or unseen.")] = None,
+    models: ModelFolder = None,
     domain: Domain = None,
     config: Config = None,
     split: Split = None,
@@ -39,9 +43,10 @@ def augment(
     from fewturn.augmentation.run import augment as make_rows
     from fewturn.formats.write import write_file
 
-    inputs = [data, schema, pack]
+    inputs = [data, schema, pack, models]
     check_file(output, inputs)
-    made = make_rows(_seeds(data, config, split, domain, schema), method, n, seed, pack=pack, num_proc=num_proc)
+    options: dict[str, Any] = {"pack": pack, "combinations": combinations, "values": values, "models": models}
+    made = make_rows(_seeds(data, config, split, domain, schema), method, n, seed, num_proc=num_proc, **options)
     write_file(made, output, inputs=inputs)
     log.info("Wrote %s new rows to %s", f"{len(made):,}", output)
 

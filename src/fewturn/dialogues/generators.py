@@ -70,9 +70,13 @@ def name(rng: Random, words: int) -> str:
     return " ".join((first, *rest))
 
 
+def is_date(value: str) -> bool:
+    return _DATE.search(value) is not None
+
+
 def value_like(example: str, rng: Random) -> str:
     """An invented value of the same sort as `example`: a date, a code, or a name of about its length."""
-    if _DATE.search(example):
+    if is_date(example):
         return date(rng)
     if any(character.isdigit() for character in example):
         return _redraw_digits(example, rng)

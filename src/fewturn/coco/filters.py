@@ -1,0 +1,106 @@
+"""The two filters: a value match against slots that were left out, and the classifier's against slots not asked for."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from fewturn.coco.goals import Goal
+from fewturn.coco.sites import overlap, splice
+from fewturn.dialogues.align import find
+from fewturn.dialogues.inference import is_yes_no, words_of
+from fewturn.dialogues.mentions import Range
+from fewturn.dialogues.model import domain_of, name_of
+from fewturn.dialogues.normalize import WEEKDAYS, normalize
+from fewturn.dialogues.schema import Schema, Slot
+from fewturn.dialogues.spellings import NUMBER_WORDS, times_in
+
+Mentions = dict[str, list[Range]]
+
+_CLAUSE_END = re.compile(r"[.,;!?](?!\d)|\b(?:but|just|only|though|as long as)\b", re.IGNORECASE)
+_DENIED_BEFORE = re.compile(
+    r"\b(?:not|never|without|cannot|except|dont|doesnt|instead of|(?:rather|other) than)\b(?! later| earlier)"
+    r"|n['’]t\b|\bno (?:need for |free )?$",
+    re.IGNORECASE,
+)
+_DENIED_AFTER = re.compile(
+    r"(?:n['’]?t|\bnot) (?:\w+ )?(?:matter|necessary|important|needed|required|work)|\bunnecessary\b", re.IGNORECASE
+)
+_FIGURE = re.compile(rf"\d|\b(?:{'|'.join([*NUMBER_WORDS[2:], *WEEKDAYS])})\b", re.IGNORECASE)
+_INDIFFERENT = re.compile(
+    r"(?:n['’]?t|\bnot|\bno) (?:\w+ ){0,3}(?:care|matter|mind|preferences?|picky|particular|important)\b", re.IGNORECASE
+)
+_EMPTY_WORDS = {"has", "have", "add", "are", "with", "for", "the", "allowed", "available", "serves", "offers", "needs"}
+
+
+class Detection(NamedTuple):
+    """Characters of an utterance that give a slot. The range is empty where the utterance as a whole does."""
+
+    slot: str
+    start: int
+    end: int
+
+
+def match_values(goal: Goal, text: str, schema: Schema) -> Mentions | None:
+    """Where `text` says each value, or None if it leaves one out, denies one, or names a value outside the goal."""
+    mentions: Mentions = {}
+    for slot, value in sorted(goal.values.items(), key=lambda item: -len(item[1])):
+        if is_yes_no(schema[slot]):
+            places, twins = find_feature(slot, schema[slot], text), []
+        else:
+            places, twins = find(value, text), [s for s in mentions if normalize(goal.values[s]) == normalize(value)]
+        taken = [place for other in mentions if other not in twins for place in mentions[other]]
+        mentions[slot] = [place for place in places if not any(overlap(place, other) for other in taken)]
+        if len(mentions[slot]) <= len(twins) and slot not in goal.accepted:
+            return None
+    said = {place for places in mentions.values() for place in places}
+    rest = splice(text, {place: "X" * (place[1] - place[0]) for place in said})[0]
+    if any(_is_denied(rest, place) for place in said) or _names_more(goal, rest, schema):
+        return None
+    return mentions
+
+
+def find_feature(name: str, slot: Slot, text: str) -> list[Range]:
+    """Where `text` names what a yes/no slot is about: a word of its name, or the description's "or" for that word."""
+    words = [word for word in words_of(name_of(name)).split() if len(word) > 2 and word not in _EMPTY_WORDS]
+    for pair in re.findall(r"(\w+) or (?!not\b)(\w+)", (slot.description or "").lower()):
+        words += pair if set(pair) & set(words) else ()
+    stems = {stem for word in words for stem in (word, word.removesuffix("s"))}
+    return sorted({place for stem in stems for place in find(stem, text)})
+
+
+def _is_denied(text: str, place: Range) -> bool:
+    before, after = _CLAUSE_END.split(text[: place[0]])[-1], _CLAUSE_END.split(text[place[1] :])[0]
+    return bool(_DENIED_BEFORE.search(before) or _DENIED_AFTER.search(after))
+
+
+def _names_more(goal: Goal, rest: str, schema: Schema) -> bool:
+    """Whether what is left beside the goal's values holds a figure, a day, a known value or a dontcare."""
+    if _FIGURE.search(rest) or _INDIFFERENT.search(rest) or any(time.certain for time in times_in(rest)):
+        return True
+    domains = set(map(domain_of, goal.values))
+    slots = {name: slot for name, slot in schema.items() if domain_of(name) in domains}
+    if any(find_feature(name, slot, rest) for name, slot in slots.items() if is_yes_no(slot)):
+        return True
+    closed = (value for slot in slots.values() if slot.type == "categorical" for value in slot.values)
+    topics = set(map(words_of, domains))
+    return any(find(value, rest) for value in {*goal.others, *closed} if normalize(value) not in topics)
+
+
+def asks_no_more(goal: Goal, mentions: Mentions, detections: Iterable[Detection]) -> bool:
+    """Whether the classifier finds no slot beyond the goal, no value in another's role, and every accepted offer.
+
+    On a value that it gives to the right slot, it may give it to others too: a new schema's slots can look alike.
+    """
+    found: dict[str, list[Range]] = {}
+    for slot, start, end in detections:
+        found.setdefault(slot, []).append((start, end))
+    for slot, places in found.items():
+        for place in places:
+            touched = [(owner, own) for owner in mentions for own in mentions[owner] if overlap(place, own)]
+            if not (any(_finds(found, owner, own) for owner, own in touched) if touched else slot in goal.values):
+                return False
+    return all(mentions[slot] or slot in found for slot in goal.values)
+
+
+def _finds(found: Mapping[str, Sequence[Range]], slot: str, mention: Range) -> bool:
+    return any(overlap(place, mention) for place in found.get(slot, ()))

@@ -1,0 +1,113 @@
+"""A counterfactual goal for a turn: drop a slot, change the values, add slots."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from random import Random
+
+from fewturn.coco.combinations import Partners
+from fewturn.coco.sites import Site
+from fewturn.coco.values import NewValues, is_yes
+from fewturn.dialogues.align import find
+from fewturn.dialogues.model import State
+from fewturn.dialogues.normalize import is_implicit, is_time, normalize
+
+_ATTEMPTS = 20
+_MOST_ADDED = 2
+_FULL = 3
+_MINUTES_APART = (10, 30)
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What the user is to say in reply to `system`."""
+
+    system: str
+    values: dict[str, str]
+    accepted: frozenset[str] = frozenset()
+    """The slots whose values only the system said. The user may accept them without repeating them."""
+    others: tuple[str, ...] = ()
+    """The dialogue's values. Those that are not the goal's must not come up."""
+
+
+def goal_at(site: Site, values: dict[str, str]) -> Goal:
+    accepted = (slot for slot in values if slot in site.facts and site.is_protected(slot) and not site.said(slot))
+    labels = (spellings[0] for turn in site.dialogue.turns for spellings in (turn.state or {}).values() if spellings)
+    return Goal(site.turn.system, values, frozenset(accepted), tuple(dict.fromkeys(labels)))
+
+
+def state_after(site: Site, goal: Goal) -> State:
+    """The history's state with the goal on top, so that a dropped slot goes back to its earlier value."""
+    kept = {slot: fact.values for slot, fact in site.facts.items() if goal.values.get(slot) == fact.values[0]}
+    return site.before | {slot: (value,) for slot, value in goal.values.items()} | kept
+
+
+def draw_goal(site: Site, partners: Partners, compatible: Partners, source: NewValues, rng: Random) -> Goal | None:
+    """A goal that differs from the turn's own and keeps the schema's constraints, or None.
+
+    An added slot is among the `partners` of every slot kept, and `compatible` with the other added one.
+    """
+    original = {slot: fact.values[0] for slot, fact in site.facts.items()}
+    for _ in range(_ATTEMPTS):
+        values = _values(site, _slots(site, partners, compatible, source, rng), source, rng)
+        if values and values != original and keeps_constraints(site.before, values, source):
+            return goal_at(site, values)
+    return None
+
+
+def keeps_constraints(state: State, new: Mapping[str, str], source: NewValues) -> bool:
+    """Whether `new` fits into `state`. What the real labels break among themselves is not its doing."""
+    whole = {slot: values[0] for slot, values in state.items() if values} | dict(new)
+    return not any(one in new or other in new for one, other in source.pool.violations(whole))
+
+
+def _slots(site: Site, partners: Partners, compatible: Partners, source: NewValues, rng: Random) -> list[str]:
+    kept = list(site.facts)
+    loose = [slot for slot in kept if not site.is_protected(slot) and not site.is_foretold(slot)]
+    dropped = [rng.choice(loose)] if loose and len(kept) > 1 else []
+    kept = [slot for slot in kept if slot not in dropped]
+    offered = any(map(site.is_protected, kept))
+    added: list[str] = []
+    for slot in rng.sample(list(source.schema), len(source.schema)):
+        if len(added) == _MOST_ADDED or len(kept) + len(added) >= _FULL:
+            break
+        free = slot in dropped or (slot not in site.before and slot not in kept)
+        if not (free and all(slot in partners[k] for k in kept) and all(slot in compatible[a] for a in added)):
+            continue
+        # To take the system's offer and ask for something that it has just said otherwise would be a contradiction.
+        if not (offered and any(find(value, site.turn.system) for value in source.pool.known[slot])):
+            added.append(slot)
+    return kept + (added or dropped)
+
+
+def _values(site: Site, slots: Iterable[str], source: NewValues, rng: Random) -> dict[str, str] | None:
+    values = {slot: site.facts[slot].values[0] for slot in slots if slot in site.facts and site.is_protected(slot)}
+    drawn = [slot for slot in slots if slot not in values]
+    for slot in drawn:
+        old = site.facts[slot].values if slot in site.facts else ()
+        avoid = [*site.before.get(slot, ()), *(value for value in values.values() if not is_implicit(value))]
+        value = source.draw(slot, rng, [*avoid, *old])
+        if value is None and old and (is_yes(old[0]) or not is_implicit(old[0])):
+            value = old[0]
+        if value is not None:
+            values[slot] = value
+        elif old:
+            return None
+    for first, second in source.pool.ordered:
+        if first in drawn and second in drawn and not _bring_together(values, first, second, source, rng):
+            return None
+    return {slot: values[slot] for slot in rng.sample(list(values), len(values))}
+
+
+def _bring_together(values: dict[str, str], first: str, second: str, source: NewValues, rng: Random) -> bool:
+    """Put the `second` time shortly after the `first`, unless it must come from a closed set."""
+    if not is_time(values.get(first, "")) or source.pool.is_closed(second):
+        return True
+    hour, minute = map(int, normalize(values[first]).split(":"))
+    later = (60 * hour + minute + gap for gap in range(_MINUTES_APART[0], _MINUTES_APART[1] + 1))
+    times = [f"{minutes // 60:02}:{minutes % 60:02}" for minutes in later if minutes < 24 * 60]
+    times = [
+        time for time in times if (int(time[3:]) % 5 and source.is_unseen(time) if minute % 5 else time[4] in "05")
+    ]
+    if times:
+        values[second] = rng.choice(times)
+    return bool(times)

@@ -1,0 +1,119 @@
+"""The user's utterance, from the system's utterance and the turn's goal."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from fewturn.coco.neural.beams import beam_search
+from fewturn.coco.neural.lora import by_length, encode, mixed_precision, padded
+from fewturn.coco.wording import Request
+
+ANY_DOMAIN = "*"
+_LONGEST_INPUT, _LONGEST_OUTPUT = 256, 56
+_BATCH = {"cpu": 48, "cuda": 256, "mps": 96}
+_VOCABULARY_STEP = 256
+_OWN, _COMMON = 0.05, 0.15
+"""The part of a token's highest rate that makes it a domain's own, and that makes it common if two domains reach it."""
+
+
+class Generator:
+    """It writes the tokens of the goal and of its domain's `vocabulary`, which holds no value. So it can hardly make
+    a value up, and the output head is a tenth of its size.
+    """
+
+    def __init__(self, t5: Any, words: Tensor, tokenizer: Any, vocabulary: Mapping[str, Tensor]) -> None:
+        self.t5, self.words, self.tokenizer = t5, words, tokenizer
+        self.vocabulary = {domain: set(tokens.tolist()) for domain, tokens in vocabulary.items()}
+        self.everything = set.union(*self.vocabulary.values())
+
+    def _input(self, request: Request) -> list[int]:
+        text = f"System: {request.system} {request.goal}" if request.system else request.goal
+        tokens: list[int] = self.tokenizer(text, verbose=False).input_ids
+        return tokens[-_LONGEST_INPUT:]
+
+    def _copyable(self, request: Request) -> set[int]:
+        """A value's last token can merge with the punctuation after it."""
+        topics = [form for domain in request.domains for form in (f"{domain}s", domain.removesuffix("s"))]
+        values = [
+            form + end for v in request.values for form in (v, v.lower(), v.title()) for end in ("", ".", ",", "-")
+        ]
+        tokens = self.tokenizer(
+            " ".join([request.goal.replace(" =", "").replace(" |", ""), *topics, *values]), verbose=False
+        )
+        return set(tokens.input_ids) - {self.tokenizer.unk_token_id}
+
+    def loss(self, batch: Sequence[tuple[Request, str]]) -> Tensor:
+        targets = [self.tokenizer(text).input_ids for _, text in batch]
+        chosen = self.everything.union(*targets, *(self._copyable(request) for request, _ in batch))
+        spare = (token for token in range(self.t5.config.vocab_size) if token not in chosen)
+        tokens = sorted(
+            [*chosen, *(token for token, _ in zip(spare, range(-len(chosen) % _VOCABULARY_STEP), strict=False))]
+        )
+        vocabulary, labels = torch.tensor(tokens, device=self.t5.device), padded(targets, self.t5.device, multiple=4)
+        given = labels.clamp(min=0).roll(1, 1)
+        given[:, 0] = self.t5.config.decoder_start_token_id
+        with mixed_precision(self.t5):
+            encoded, mask = encode(self.t5.encoder, [self._input(request) for request, _ in batch])
+            hidden = self.t5.decoder(
+                input_ids=given, encoder_hidden_states=encoded, encoder_attention_mask=mask, use_cache=False
+            ).last_hidden_state
+            logits = hidden @ self.words[vocabulary].T
+        return cross_entropy(logits[labels >= 0].float(), torch.searchsorted(vocabulary, labels[labels >= 0]))
+
+    def answer(self, requests: Sequence[Request]) -> list[list[str]]:
+        inputs = {request: self._input(request) for request in requests}
+        found: dict[Request, list[str]] = {}
+        for batch in by_length(requests, lambda request: len(inputs[request]), _BATCH.get(self.t5.device.type, 48)):
+            found.update(zip(batch, self._write(batch, [inputs[request] for request in batch]), strict=True))
+        return [found[request] for request in requests]
+
+    @torch.inference_mode()
+    def _write(self, requests: Sequence[Request], inputs: Sequence[list[int]]) -> list[list[str]]:
+        copyable = list(map(self._copyable, requests))
+        vocabulary = torch.tensor(sorted(self.everything.union(*copyable)), device=self.t5.device)
+
+        def marked(rows: Iterable[set[int]]) -> Tensor:
+            return torch.stack([torch.isin(vocabulary, vocabulary.new_tensor(list(row))) for row in rows])
+
+        rivals = marked(self.everything | own for own in copyable)
+        allowed = marked(
+            own.union(*map(self._domain_tokens, r.domains)) for r, own in zip(requests, copyable, strict=True)
+        )
+        beams = beam_search(
+            self.t5, self.words, *encode(self.t5.encoder, inputs), vocabulary, rivals, allowed, _LONGEST_OUTPUT
+        )
+        return [[self.tokenizer.decode(tokens).strip() for tokens in found] for found in beams]
+
+    def _domain_tokens(self, domain: str) -> set[int]:
+        return self.vocabulary.get(domain.removesuffix("s"), set()) | self.vocabulary[ANY_DOMAIN]
+
+
+def count_vocabulary(
+    tokenizer: Any, texts: Iterable[tuple[str, str, Sequence[tuple[int, int]]]], common: Iterable[str]
+) -> dict[str, set[int]]:
+    """The tokens of each domain, from its (domain, text, places of the values), and those for any domain.
+
+    Those are the tokens of the `common` texts and the ones that domains share, less the domains' names.
+    """
+    counts: dict[str, Counter[int]] = defaultdict(Counter)
+    for domain, text, places in texts:
+        read = tokenizer(text, return_offsets_mapping=True)
+        spans = zip(read.input_ids, read.offset_mapping, strict=True)
+        counts[domain.removesuffix("s")].update(t for t, (a, b) in spans if not any(a < d and c < b for c, d in places))
+    totals = {domain: own.total() for domain, own in counts.items()}
+    forms = (form for domain in counts for form in (domain, f"{domain}s", domain.title()))
+    names = {tokens[0] for form in forms if len(tokens := tokenizer(form, add_special_tokens=False).input_ids) == 1}
+    vocabulary: dict[str, set[int]] = {domain: set() for domain in counts}
+    vocabulary[ANY_DOMAIN] = set(tokenizer(" ".join(common)).input_ids) - {tokenizer.unk_token_id}
+    for token in set().union(*counts.values()) - names - {tokenizer.unk_token_id}:
+        rates = {d: own[token] / totals[d] for d, own in counts.items() if own[token] > min(totals[d] // 10_000, 2)}
+        highest = max(rates.values(), default=0)
+        for domain in (domain for domain, rate in rates.items() if rate >= _OWN * highest):
+            vocabulary[domain].add(token)
+        if sum(rate >= _COMMON * highest for rate in rates.values()) >= min(2, len(counts)):
+            vocabulary[ANY_DOMAIN].add(token)
+    return vocabulary

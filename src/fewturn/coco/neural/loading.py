@@ -1,0 +1,57 @@
+"""Opening the base and the stored parts."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from peft import PeftModel
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+
+from fewturn.coco.folder import EXTRAS, Record, damaged, read_record
+from fewturn.coco.neural.classifier import Classifier, Head
+from fewturn.coco.neural.generator import Generator
+from fewturn.coco.neural.lora import tuned
+from fewturn.errors import FewturnError
+from fewturn.hardware import pick_device, pick_dtype
+from fewturn.tracker.backbone import load_t5
+
+
+def load_base(name: str, record: Record | None = None) -> tuple[Any, Any, str]:
+    """A T5 of its own, since LoRA changes it, with its tokenizer and fingerprint. It must be that of `record`."""
+    t5, tokenizer, fingerprint = load_t5(name)
+    if t5.config.model_type != "t5":
+        raise FewturnError(f"{name} is a {t5.config.model_type} model. CoCo needs a T5, such as google/flan-t5-small.")
+    if record and fingerprint != record.base_fingerprint:
+        raise FewturnError(
+            f"CoCo's models were trained on {record.base_model} (weights {record.base_fingerprint}), not on {name} "
+            f"(weights {fingerprint}). Use their own base, or train them again with `fewturn coco train`."
+        )
+    return t5, tokenizer, fingerprint
+
+
+def placed(model: Any, device: str | None, dtype: str | None) -> Any:
+    place = pick_device(device)
+    return model.to(place, pick_dtype(place, dtype))
+
+
+@lru_cache(maxsize=2)
+def load_part(folder: Path, part: str, version: str, device: str | None, dtype: str | None) -> Any:
+    """The generator or the classifier, with its LoRA merged. `version` tells apart what one folder has held."""
+    record = read_record(folder)
+    t5, tokenizer, _ = load_base(record.base_model, record)
+    try:
+        adapted = PeftModel.from_pretrained(t5, str(folder / part))
+        adapted.merge_adapter()  # `merge_and_unload` would warn that flan-t5's output head is not tied
+        t5 = placed(adapted.unload(), device, dtype)
+        words = tuned(t5)
+        extras = load_file(folder / part / EXTRAS)
+        if part == "generator":
+            return Generator(t5, words, tokenizer, extras)
+        head = Head(t5.config.d_model)
+        head.load_state_dict(extras)
+    except FewturnError:
+        raise
+    except (SafetensorError, ValueError, RuntimeError, KeyError, TypeError):
+        raise damaged(folder, f"the {part} cannot be read") from None
+    return Classifier(t5.encoder, tokenizer, head)

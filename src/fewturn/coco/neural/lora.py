@@ -1,0 +1,109 @@
+"""What both parts share: LoRA on a plain T5, padded batches, and the training loop."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from random import Random
+from typing import Any, TypeVar
+
+import torch
+from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict
+from peft.helpers import disable_input_dtype_casting
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from fewturn.coco.folder import EXTRAS, WEIGHTS
+from fewturn.errors import FewturnError
+from fewturn.terminal import progress
+from fewturn.tracker.kernels import tune
+
+_Item = TypeVar("_Item")
+_WARM_UP = 30
+_SORTED_BATCHES = 16
+
+
+def with_lora(t5: Any, modules: str, rank: int, start: Path | None) -> Any:
+    """`t5` with trainable LoRA layers: those in the folder `start`, or new ones on the `modules` that match."""
+    if start:
+        return PeftModel.from_pretrained(t5, str(start), is_trainable=True).eval()
+    config = LoraConfig(task_type="SEQ_2_SEQ_LM", r=rank, lora_alpha=2 * rank, target_modules=modules)
+    return get_peft_model(t5, config).eval()
+
+
+def tuned(t5: Any) -> Tensor:
+    """Give `t5` the tracker's fast frozen layers, and take out its output head, of which few rows are needed."""
+    words: Tensor = t5.lm_head.weight * (t5.config.d_model**-0.5 if t5.config.scale_decoder_outputs else 1)
+    t5.lm_head = nn.Identity()
+    trained = {
+        name: part for name, part in t5.named_modules() if isinstance(part, nn.Linear) and part.weight.requires_grad
+    }
+    tune(t5)
+    for name, part in trained.items():
+        t5.set_submodule(name, part)
+    return words
+
+
+def save_part(model: Any, extras: Mapping[str, Tensor], folder: Path) -> int:
+    """Write a PEFT folder in float16, and return how many trained numbers it holds."""
+    model.peft_config["default"].save_pretrained(str(folder))
+    weights = get_peft_model_state_dict(model, save_embedding_layers=False)
+    for name, tensors in ((WEIGHTS, weights), (EXTRAS, extras)):
+        stored = {
+            key: (t.half() if t.is_floating_point() else t).detach().cpu().contiguous() for key, t in tensors.items()
+        }
+        (folder / name).write_bytes(save(stored, metadata={"format": "pt"}))
+    return sum(t.numel() for t in (*weights.values(), *extras.values()) if t.is_floating_point())
+
+
+def padded(rows: Sequence[Sequence[int]], device: torch.device, value: int = -1, multiple: int = 8) -> Tensor:
+    """Rounding the length up gives fewer shapes, each of which costs a kernel on the CPU."""
+    length = -(-max(map(len, rows)) // multiple) * multiple
+    return torch.tensor([[*row, *[value] * (length - len(row))] for row in rows], device=device)
+
+
+def encode(encoder: Any, rows: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
+    """The encoder's output, and which of its positions are real."""
+    tokens = padded(rows, encoder.device)
+    return encoder(input_ids=tokens.clamp(min=0), attention_mask=tokens >= 0).last_hidden_state, tokens >= 0
+
+
+def by_length(items: Sequence[_Item], length: Callable[[_Item], float], size: int) -> list[list[_Item]]:
+    ranked = sorted(items, key=length)
+    return [ranked[at : at + size] for at in range(0, len(ranked), size)]
+
+
+def mixed_batches(
+    items: Sequence[_Item], length: Callable[[_Item], float], size: int, rng: Random
+) -> Iterator[list[_Item]]:
+    """Neighbours are sorted by length a few batches at a time, which saves padding and keeps batches mixed."""
+    for at in range(0, len(items), size * _SORTED_BATCHES):
+        batches = by_length(items[at : at + size * _SORTED_BATCHES], length, size)
+        yield from rng.sample(batches, len(batches))
+
+
+def mixed_precision(model: Any) -> AbstractContextManager[Any]:
+    return torch.autocast(model.device.type, torch.bfloat16, enabled=model.dtype == torch.bfloat16)
+
+
+def fit(
+    label: str,
+    model: Any,
+    head: Sequence[Tensor],
+    loss: Callable[[_Item], Tensor],
+    batches: Sequence[_Item],
+    rate: float,
+) -> None:
+    weights = [*(weight for weight in model.parameters() if weight.requires_grad), *head]
+    optimizer = torch.optim.Adam(weights, lr=rate, betas=(0.9, 0.98), fused=True)
+    steps = max(len(batches), 1)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda i: min((i + 1) / _WARM_UP, 1, 1.5 * (1 - i / steps)))
+    with progress(label, len(batches), "step") as advance, torch.enable_grad(), disable_input_dtype_casting(model):
+        for batch in batches:
+            loss(batch).backward()
+            torch.nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
+            optimizer.step()
+            optimizer.zero_grad()
+            schedule.step()
+            advance(1)
+    if not all(weight.isfinite().all() for weight in weights):
+        raise FewturnError("Training diverged. Use dtype float32.")

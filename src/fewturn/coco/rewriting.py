@@ -1,0 +1,78 @@
+"""CoCo for many turns at once: goals, beams, both filters, and substitution where no beam passes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+from string import capwords
+from typing import NamedTuple
+
+from fewturn.coco.combinations import count_partners
+from fewturn.coco.filters import asks_no_more, match_values
+from fewturn.coco.goals import Goal, draw_goal, state_after
+from fewturn.coco.models import Models
+from fewturn.coco.sites import Site
+from fewturn.coco.substitution import substitute
+from fewturn.coco.values import NewValues, Side
+from fewturn.coco.wording import case_for, request_for
+from fewturn.dialogues.model import Dialogue, Turn, domain_of
+from fewturn.dialogues.schema import Schema
+
+GENERATED, SUBSTITUTED = "generated", "substituted"
+
+
+class Rewritten(NamedTuple):
+    turn: Turn
+    path: str
+
+
+class Rewriter:
+    """Slot combinations and in-domain values come from `dialogues`."""
+
+    def __init__(self, schema: Schema, dialogues: Sequence[Dialogue], values: str, side: Side, models: Models) -> None:
+        self.schema, self.models = schema, models
+        self.source = NewValues(schema, dialogues, values, side)
+        self.partners = count_partners(schema, dialogues)
+
+    def goal(self, site: Site, combinations: str, seed: str) -> Goal | None:
+        return draw_goal(site, self.partners[combinations], self.partners["neutral"], self.source, Random(seed))
+
+    def substituted(self, site: Site, seed: str) -> Rewritten | None:
+        turn = substitute(site, self.source, Random(seed))
+        return Rewritten(turn, SUBSTITUTED) if turn else None
+
+    def rewrite(self, jobs: Sequence[tuple[Site, str]], combinations: str) -> list[Rewritten | None]:
+        """A new turn for each site and seed; None where neither a beam nor substitution gives one."""
+        goals = {place: self.goal(site, combinations, seed) for place, (site, seed) in enumerate(jobs)}
+        wanted = {place: goal for place, goal in goals.items() if goal}
+        made = {
+            place: Rewritten(Turn(goal.system, text, state_after(jobs[place][0], goal)), GENERATED)
+            for (place, goal), text in zip(wanted.items(), self.say(list(wanted.values())), strict=True)
+            if text
+        }
+        return [made.get(place) or self.substituted(*job) for place, job in enumerate(jobs)]
+
+    def _capitalised(self, goal: Goal) -> Goal:
+        """The generator copies an open value as it is given, and users write about half of them with capitals."""
+        values = {
+            slot: capwords(value)
+            if self.schema[slot].type == "open" and value.islower() and len(goal.system + value) % 2
+            else value
+            for slot, value in goal.values.items()
+        }
+        return replace(goal, values=values)
+
+    def say(self, goals: Sequence[Goal]) -> list[str | None]:
+        """The best beam for each goal that passes both filters. The classifier reads no beam below that one."""
+        beams = self.models.write([request_for(self._capitalised(goal), self.schema) for goal in goals])
+        waiting = {
+            place: [(text, found) for text in texts if (found := match_values(goal, text, self.schema)) is not None]
+            for place, (goal, texts) in enumerate(zip(goals, beams, strict=True))
+        }
+        slots = [self.schema.restricted(set(map(domain_of, goal.values))) for goal in goals]
+        said: list[str | None] = [None] * len(goals)
+        while best := {place: texts.pop(0) for place, texts in waiting.items() if texts and said[place] is None}:
+            cases = [case_for(goals[place].system, text, slots[place]) for place, (text, _) in best.items()]
+            for (place, (text, mentions)), detections in zip(best.items(), self.models.detect(cases), strict=True):
+                if asks_no_more(goals[place], mentions, detections):
+                    said[place] = text
+        return said

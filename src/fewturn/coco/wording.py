@@ -1,0 +1,60 @@
+"""Goals and slots as the models read them."""
+
+from typing import NamedTuple
+
+from fewturn.coco.goals import Goal
+from fewturn.dialogues.inference import words_of
+from fewturn.dialogues.model import domain_of, name_of
+from fewturn.dialogues.schema import Schema
+
+_SYSTEM_WORDS = 32
+"""Of a long system utterance the models read the end, where its question is."""
+_DESCRIPTION_WORDS = 14
+
+
+class SlotText(NamedTuple):
+    slot: str
+    name: str
+    description: str
+    type: str
+
+
+class Request(NamedTuple):
+    """All that the generator sees."""
+
+    system: str
+    goal: str
+    domains: tuple[str, ...]
+    values: tuple[str, ...]
+
+
+class Case(NamedTuple):
+    """All that the classifier sees."""
+
+    system: str
+    user: str
+    slots: tuple[SlotText, ...]
+
+
+def slot_text(slot: str, schema: Schema) -> SlotText:
+    name = words_of(name_of(slot))
+    description = " ".join((schema[slot].description or name).lower().rstrip(".?").split()[:_DESCRIPTION_WORDS])
+    return SlotText(slot, name, description, schema[slot].type or "open")
+
+
+def request_for(goal: Goal, schema: Schema) -> Request:
+    lines: dict[str, list[str]] = {}
+    for slot, value in goal.values.items():
+        _, name, description, _ = slot_text(slot, schema)
+        named = name if description == name else f"{name}, {description}"
+        lines.setdefault(words_of(domain_of(slot)), []).append(f"{named} = {value}")
+    text = " ".join(f"Goal for {domain}: {' | '.join(parts)}" for domain, parts in lines.items())
+    return Request(_ending(goal.system), text, tuple(lines), tuple(goal.values.values()))
+
+
+def case_for(system: str, user: str, schema: Schema) -> Case:
+    return Case(_ending(system), user, tuple(slot_text(slot, schema) for slot in schema))
+
+
+def _ending(text: str) -> str:
+    return " ".join(text.split()[-_SYSTEM_WORDS:])

@@ -1,0 +1,1 @@
+"""The stress test: a tracker scored on counterfactual turns."""

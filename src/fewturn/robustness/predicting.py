@@ -1,0 +1,94 @@
+"""A system's states for a counterfactual set: from a tracker, from a function, or from a file of predictions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from datasets import Dataset
+
+from fewturn.dialogues.model import Dialogue, State, Turn
+from fewturn.dialogues.rows import iter_dialogues, to_dataset
+from fewturn.errors import FewturnError
+from fewturn.formats.records import parse_state
+from fewturn.robustness.sets import StressSet
+from fewturn.terminal import progress
+
+if TYPE_CHECKING:
+    from fewturn.tracker.tracker import Tracker
+
+Function = Callable[[list[dict[str, str]]], Mapping[str, Any]]
+"""From the `{system, user}` turns so far to the state after them. `Tracker.track` is one."""
+
+_TURNS_AT_ONCE = 256
+
+
+class Predicted(NamedTuple):
+    real: list[Dialogue]
+    altered: dict[str, State]
+    """The state after each altered turn, by its row's id."""
+
+
+def _key(row: Dialogue) -> tuple[str, int, str]:
+    """Settings often share an altered turn, which is then asked once."""
+    return row.sources[0], len(row.turns), row.turns[-1].user
+
+
+def by_tracker(tracker: "Tracker", cases: StressSet) -> Predicted:
+    """A tracker's changes at a turn do not depend on its state, so no history is tracked twice."""
+    from fewturn.tracker.adapter import Change
+    from fewturn.tracker.live import applied
+
+    real = {
+        dialogue.id: dialogue for dialogue in iter_dialogues(tracker.track_dataset(to_dataset(cases.real.values())))
+    }
+    rows = list({_key(row): row for row in cases.rows}.values())
+    states = {}
+    with progress("Tracking altered turns", len(rows), "turn") as advance:
+        for start in range(0, len(rows), _TURNS_AT_ONCE):
+            some = rows[start : start + _TURNS_AT_ONCE]
+            points = [(row.turns, len(row.turns) - 1) for row in some]
+            for row, *found in zip(some, *(adapter.changes(points) for adapter in tracker.adapters), strict=True):
+                history = real[row.sources[0]].turns[: len(row.turns) - 1]
+                state = {slot: Change(v[0], 1) for turn in history[-1:] for slot, v in (turn.state or {}).items()}
+                for changes in found:
+                    state = applied(state, changes)
+                states[_key(row)] = {slot: (change.value,) for slot, change in state.items()}
+            advance(len(some))
+    return Predicted(list(real.values()), {row.id: states[_key(row)] for row in cases.rows})
+
+
+def by_function(function: Function, cases: StressSet) -> Predicted:
+    rows = {_key(row): row for row in cases.rows}
+    with progress("Tracking", sum(len(d.turns) for d in cases.real.values()) + len(rows), "turn") as advance:
+
+        def ask(name: str, turns: Sequence[Turn]) -> State:
+            answer = function([{"system": turn.system, "user": turn.user} for turn in turns])
+            state = parse_state(answer, f"The function's answer for {name!r}, turn {len(turns)}")
+            if state is None:
+                raise FewturnError(
+                    f"The function gave None for {name!r}, turn {len(turns)}. Return {{}} for no values."
+                )
+            advance(1)
+            return state
+
+        real = [
+            replace(d, turns=[replace(turn, state=ask(d.id, d.turns[:n])) for n, turn in enumerate(d.turns, 1)])
+            for d in cases.real.values()
+        ]
+        states = {key: ask(row.id, row.turns) for key, row in rows.items()}
+    return Predicted(real, {row.id: states[_key(row)] for row in cases.rows})
+
+
+def by_file(predictions: Dataset, cases: StressSet) -> Predicted:
+    """Of an altered row, only the last turn needs a state. The scorer checks the real dialogues."""
+    given = {dialogue.id: dialogue for dialogue in iter_dialogues(predictions)}
+    altered = {}
+    for row in cases.rows:
+        turns = given.pop(row.id).turns if row.id in given else []
+        if len(turns) != len(row.turns) or turns[-1].state is None:
+            raise FewturnError(
+                f"The predictions have no state for turn {len(row.turns)} of {row.id!r}. "
+                "Predict every row of the set that `fewturn stress -o` wrote, and keep its ids and turns."
+            )
+        altered[row.id] = turns[-1].state
+    return Predicted(list(given.values()), altered)
