@@ -7,12 +7,15 @@ from fewturn.errors import FewturnError
 
 if TYPE_CHECKING:
     from fewturn.augmentation.run import augment
+    from fewturn.coco.neural.training import train_coco
     from fewturn.dialogues.schema import Schema
     from fewturn.dialogues.shots import sample_shots
     from fewturn.evaluation import cross_validate, evaluate
     from fewturn.hub.build import build, push_to_hub
     from fewturn.loading.load import load_dataset
     from fewturn.pages.report import write_report
+    from fewturn.robustness.run import stress
+    from fewturn.robustness.sets import counterfactual_set
     from fewturn.scoring.compare import compare
     from fewturn.scoring.score import score
     from fewturn.tracker.tracker import Tracker
@@ -27,13 +30,16 @@ _HOMES = {
     "augment": "augmentation.run",
     "build": "hub.build",
     "compare": "scoring.compare",
+    "counterfactual_set": "robustness.sets",
     "cross_validate": "evaluation",
     "evaluate": "evaluation",
     "load_dataset": "loading.load",
     "push_to_hub": "hub.build",
     "sample_shots": "dialogues.shots",
     "score": "scoring.score",
+    "stress": "robustness.run",
     "train": "tracker.training",
+    "train_coco": "coco.neural.training",
     "write_report": "pages.report",
 }
 __all__ = [
@@ -43,13 +49,16 @@ __all__ = [
     "augment",
     "build",
     "compare",
+    "counterfactual_set",
     "cross_validate",
     "evaluate",
     "load_dataset",
     "push_to_hub",
     "sample_shots",
     "score",
+    "stress",
     "train",
+    "train_coco",
     "write_report",
 ]
 

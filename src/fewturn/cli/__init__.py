@@ -8,14 +8,15 @@ from typing import Annotated
 import typer
 
 import fewturn
-from fewturn.cli import augment, benchmark, data, demo, publish, quickstart, reader, score, tracker
+from fewturn.cli import augment, benchmark, coco, data, demo, publish, quickstart, reader, score, stress, tracker
 from fewturn.errors import FewturnError
 from fewturn.terminal import printable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _group in (quickstart, data, augment, tracker, score, benchmark, publish, demo):
+for _group in (quickstart, data, augment, tracker, score, stress, benchmark, publish, demo):
     app.add_typer(_group.app)
 app.add_typer(reader.app, name="reader")
+app.add_typer(coco.app, name="coco")
 
 
 def _print_version(asked: bool) -> None:
