@@ -13,6 +13,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 import datasets
 import huggingface_hub
 import pytest
+import transformers.utils.hub
 from huggingface_hub import constants
 
 HOST = "127.0.0.1"
@@ -173,9 +174,18 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+def upload_model(folder, repo_id):
+    """Put a base model on the test's Hub, and return its id."""
+    api = huggingface_hub.HfApi()
+    api.create_repo(repo_id)
+    files = [huggingface_hub.CommitOperationAdd(file.name, file) for file in folder.iterdir()]
+    api.create_commit(repo_id, files, commit_message="Add the model")
+    return repo_id
+
+
 @pytest.fixture
 def hub(monkeypatch, tmp_path_factory):
-    """An empty Hub, with `huggingface_hub` and `datasets` logged in to it and using scratch caches.
+    """An empty Hub, with the Hugging Face libraries logged in to it and using scratch caches.
 
     Settings are patched in the imported modules and not in the environment, so other tests keep the usual cache.
     A test that looks up any other host fails.
@@ -193,6 +203,7 @@ def hub(monkeypatch, tmp_path_factory):
             "HF_HUB_DISABLE_XET": True,
         },
         huggingface_hub.hf_api.api: {"endpoint": server.url},
+        transformers.utils.hub: {"_hf_api": None},  # its shared client keeps the endpoint that it was made with
         datasets.config: {
             "HF_ENDPOINT": server.url,
             "HF_DATASETS_CACHE": home / "datasets",

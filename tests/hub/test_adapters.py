@@ -3,11 +3,13 @@ import json
 import pytest
 from builders import dialogue
 from huggingface_hub import ModelCard
+from loopback_hub import upload_model
 
 from fewturn import FewturnError, Tracker, evaluate, train
 from fewturn.dialogues.about import About
 from fewturn.dialogues.rows import to_dataset
 from fewturn.loading.remote import ADAPTER_FILES, pull
+from fewturn.tracker import shipped
 
 REPO = ("model", "me/spa")
 CONVERSATION = ["A massage for Bo, please.", "Which day?", "On Friday."]
@@ -17,8 +19,13 @@ def weights(tracker):
     return tracker.adapters[0].model.bank.tolist()
 
 
-def test_an_adapter_is_pushed_tagged_and_pulled_by_revision(tiny_t5, bookings, cli, hub, tmp_path):
-    first, second = (train(bookings("Ada", "Eve", license="mit"), base=tiny_t5, steps=2, seed=seed) for seed in (0, 1))
+@pytest.fixture
+def base(tiny_t5, hub):
+    return upload_model(tiny_t5, "me/t5")
+
+
+def test_an_adapter_is_pushed_tagged_and_pulled_by_revision(base, bookings, cli, hub, tmp_path):
+    first, second = (train(bookings("Ada", "Eve", license="mit"), base=base, steps=2, seed=seed) for seed in (0, 1))
     scores = evaluate(first, bookings("Bo"))
     assert first.push_to_hub("me/spa") == f"{hub.url}/me/spa/tree/v1"
     second.save_pretrained(tmp_path / "adapter")
@@ -40,7 +47,7 @@ def test_an_adapter_is_pushed_tagged_and_pulled_by_revision(tiny_t5, bookings, c
     assert measured == pytest.approx({"jga": scores.jga, "empty_jga": scores.empty_jga}, abs=0.005)
 
 
-def test_no_uploaded_byte_holds_a_customers_name_or_number(tiny_t5, hub):
+def test_no_uploaded_byte_holds_a_customers_name_or_number(base, hub):
     name, number = "Zebulon Quillfeather", "07700900417"
     state = {"spa-guest": name, "spa-phone": number}
     shots = [
@@ -54,9 +61,10 @@ def test_no_uploaded_byte_holds_a_customers_name_or_number(tiny_t5, hub):
     tracker = train(
         to_dataset(shots, About(name=f"{name}.jsonl")),
         schema={"spa": {"guest": {"type": "open", "values": [name]}, "phone": {"type": "number", "values": [number]}}},
-        base=tiny_t5,
+        base=base,
         steps=2,
     )
+    hub.received.clear()
     tracker.push_to_hub("me/spa")
 
     sent = b"\n".join(hub.received).lower()
@@ -69,3 +77,37 @@ def test_no_uploaded_byte_holds_a_customers_name_or_number(tiny_t5, hub):
     for secret in (*name.lower().split(), number[1:], "hot stone"):
         assert secret.encode() not in sent
         assert secret not in spelled
+
+
+def test_the_path_of_a_local_base_is_never_pushed(tiny_t5, base, bookings, cli, hub, tmp_path, monkeypatch):
+    monkeypatch.chdir(tiny_t5.parent)
+    tracker = train(bookings("Ada"), base=tiny_t5.name, steps=0)
+    tracker.save_pretrained(tmp_path / "adapter")
+    monkeypatch.chdir(tmp_path)
+    hub.received.clear()
+    assert "push --base HUB_ID" in cli("push", "adapter", "me/spa").err
+    assert not hub.received
+
+    assert cli("push", "adapter", "me/spa", "--base", base).status == 0
+    assert not any(tiny_t5.name.encode() in sent for sent in hub.received)
+    assert weights(Tracker.from_pretrained("me/spa")) == weights(tracker)
+
+
+def test_the_shipped_adapters_go_up_privately_by_name(base, bookings, cli, hub, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(shipped, "HOME", tmp_path / "package")
+    monkeypatch.setattr(shipped, "NAMES", ("sauna", "spa"))
+    tracker = train(bookings("Ada", license="mit", credit="The spa's staff."), base=base, steps=0)
+    for name in shipped.NAMES:
+        tracker.save_pretrained(shipped.folder(name))
+
+    assert cli("push-shipped", "me").out.split() == [f"{hub.url}/me/fewturn-{name}/tree/v1" for name in shipped.NAMES]
+    repo = hub.repos["model", "me/fewturn-spa"]
+    card = repo.files()["README.md"].decode()
+    assert repo.private
+    assert all(part in card for part in ('from_pretrained("me/fewturn-spa")', "The spa's staff.", "data: mit"))
+
+    tracker.save_pretrained("spa")
+    assert 'from_pretrained("./spa")' in (tmp_path / "spa" / "README.md").read_text()
+    assert "Write ./spa for the folder, or fewturn/spa" in cli("push", "spa", "me/spa").err
+    assert [cli("push", name, f"me/spa{n}").status for n, name in enumerate(["./spa", "fewturn/spa"])] == [0, 0]

@@ -4,6 +4,7 @@ import random
 import pytest
 import torch
 from datasets import Dataset, DatasetDict
+from loopback_hub import upload_model
 from peft import AutoPeftModelForQuestionAnswering
 from transformers import AutoModelForQuestionAnswering
 
@@ -72,12 +73,18 @@ def test_a_saved_reader_gives_the_same_scores_with_and_without_fewturn(trained, 
     assert torch.allclose(theirs, ours, atol=0.3)
 
 
-def test_push_and_pull_carry_no_training_text(trained, visits, hub, tmp_path):
+def test_push_and_pull_carry_no_training_text(base, trained, visits, hub, tmp_path):
+    with pytest.raises(FewturnError, match="--merge"):
+        trained.push_to_hub("me/spa")
+    trained.save_pretrained(tmp_path / "whole", merge=True)
+    assert not any(str(base).encode() in file.read_bytes() for file in (tmp_path / "whole").iterdir())
+
+    trained = reader.train(visits("A massage."), upload_model(base, "me/bert"), steps=60, learning_rate=0.02)
     trained.push_to_hub("me/spa")
     assert reader.evaluate(Reader.from_pretrained("me/spa", revision="v1"), visits("A sauna.")).f1 == 100
-    trained.save_pretrained(tmp_path)
-    assert len(list(tmp_path.iterdir())) == 4
-    assert not any(word in file.read_bytes() for file in tmp_path.iterdir() for word in (b"Quillfeather", b"massage"))
+    trained.save_pretrained(folder := tmp_path / "adapter")
+    assert len(list(folder.iterdir())) == 4
+    assert not any(word in file.read_bytes() for file in folder.iterdir() for word in (b"Quillfeather", b"massage"))
 
 
 def test_training_dialogues_are_refused_also_behind_synthetic_rows(base, trained, visits):
