@@ -72,11 +72,11 @@ def evaluate(
     _check_profile(profile)
     predictions = predict(tracker, dataset, domain=domain)
     scores = predictions.score(profile=profile, seen=seen)
-    keep_scores(tracker, predictions, scores)
+    _keep_scores(tracker, predictions, scores)
     return scores
 
 
-def keep_scores(tracker: Tracker, predictions: Predictions, scores: Scores) -> None:
+def _keep_scores(tracker: Tracker, predictions: Predictions, scores: Scores) -> None:
     """Note `scores` for the card, if one adapter alone made the predictions."""
     used = [adapter for adapter in tracker.adapters if adapter.schema.restricted(predictions.domains)]
     if len(used) == 1:

@@ -5,6 +5,9 @@ import sys
 
 import pytest
 
+from fewturn.formats.write import write_file
+from fewturn.tracker import shipped
+
 
 def test_quickstart_prints_scores_and_a_next_command_that_works(cli, tiny_t5, tmp_path):
     folder, quick = tmp_path / "my start", ("--steps", 1, "--base", tiny_t5)
@@ -98,3 +101,12 @@ for command in {commands}:
 """
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+def test_evaluate_takes_a_built_in_adapter_and_writes_a_report(cli, saved, held_out, tmp_path, monkeypatch):
+    monkeypatch.setattr(shipped, "HOME", saved.parent)
+    monkeypatch.setattr(shipped, "NAMES", (saved.name,))
+    write_file(held_out, gold := tmp_path / "gold.jsonl")
+    assert "is an input" in cli("evaluate", gold, "--adapter", saved.name, "--report", gold).err
+    assert cli("evaluate", gold, "--adapter", saved.name, "--report", tmp_path / "report.html").status == 0
+    assert "bikeshop-day" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -57,3 +57,12 @@ def test_folds_split_before_inference_and_augmentation(shots, tiny, monkeypatch)
 def test_more_folds_than_dialogues_are_refused(shots):
     with pytest.raises(FewturnError, match="6 folds from 5"):
         cross_validate(shots, 6)
+
+
+def test_predictions_are_scored_again_without_tracking_again(saved, held_out, monkeypatch):
+    tracker = Tracker.from_pretrained(saved)
+    expected = evaluate(tracker, held_out, profile="exact")
+    predictions = evaluation.predict(tracker, held_out)
+    monkeypatch.delattr(Tracker, "track_dataset")
+    assert predictions.score(profile="exact").to_dict() == expected.to_dict()
+    assert "profile:strict" in predictions.score(domain="Bikeshop").signature
