@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from fewturn.benchmark.grid import Grid, Record, Records, Run, Table
 from fewturn.benchmark.tables import NOT_RUN, cell, mean
@@ -59,8 +59,9 @@ class ReaderRun(Run):
         else:
             rows = splits["seed"]
             if self.data in SYNTHETIC:
-                options = {"pack": {"pack": f"fewturn/{self.domain}"}, "authors": {"pack": self.authors_pack}}
-                rows = augment(rows, "velocidapter", self.synthetic_rows, **options.get(self.data, {}))
+                packs = {"pack": f"fewturn/{self.domain}", "authors": self.authors_pack}
+                options: dict[str, Any] = {"pack": packs[self.data]} if self.data in packs else {}
+                rows = augment(rows, "velocidapter", self.synthetic_rows, **options)
             model = reader.train(rows, self.base, steps=self.steps)
         precision = str(model.model.get_input_embeddings().weight.dtype).removeprefix("torch.")
         return {"precision": precision, "training": model.record.training} | _scored(model, splits["test"])

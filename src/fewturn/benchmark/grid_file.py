@@ -24,7 +24,7 @@ _Values = Annotated[list[Any], BeforeValidator(lambda given: given if isinstance
 
 
 class _File(Settings):
-    format: int = Field(1, ge=1, le=1)
+    format: int = Field(default=1, ge=1, le=1)
     about: str = ""
     defaults: dict[str, Any] = Field(default_factory=dict)
     vary: dict[str, Annotated[_Values, Field(min_length=1)]] = Field(default_factory=dict)

@@ -13,9 +13,9 @@ class Tested(Settings):
     data: str | None = None
     config: str | None = None
     split: str | None = None
-    dialogues: int | None = Field(None, ge=1)
+    dialogues: int | None = Field(default=None, ge=1)
     """A fixed subset: this many, as `sample_shots` ranks them with seed 0."""
-    skip: int = Field(0, ge=0)
+    skip: int = Field(default=0, ge=0)
     """How many to pass over first, where the shots come from the same split."""
 
 
@@ -24,9 +24,9 @@ class TrackerRun(Run):
     config: str | None = None
     split: str | None = None
     domain: str | None = None
-    shots: int | None = Field(None, ge=1)
+    shots: int | None = Field(default=None, ge=1)
     """By default every dialogue."""
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     """Of the sample and of the training."""
     declared: bool = True
     """False hides the schema that the data carries."""
