@@ -1,4 +1,4 @@
-"""The few-shot table of Ma et al. (2023), on the whole MultiWOZ 2.1 test set with default settings."""
+"""The few-shot table of Ma et al., on the whole MultiWOZ 2.1 test set with default settings."""
 
 from statistics import fmean, stdev
 from typing import TYPE_CHECKING
