@@ -1,6 +1,7 @@
 """The generator and the classifier behind the cache. They load, with torch, at the first question that it lacks."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from fewturn.coco.memory import remembered
 from fewturn.coco.wording import Case, Request
 
 _AT_ONCE = 512
+_PROCESS = os.getpid()
 _CODE = {"generator": ("lora", "generator", "beams"), "classifier": ("lora", "classifier")}
 
 
@@ -37,8 +39,12 @@ class Models:
 
     def _ask(self, part: str, questions: Sequence[Request | Case]) -> list[list[str]]:
         def answer(new: list[Request | Case]) -> Sequence[object]:
+            import torch
+
             from fewturn.coco.neural.loading import load_part
 
+            if os.getpid() != _PROCESS:  # a forked worker would wait for ever on its parent's threads
+                torch.set_num_threads(1)
             return load_part(self.folder, part, self.versions[part], self.device, self.dtype).answer(new)
 
         starts = range(0, len(questions), _AT_ONCE)

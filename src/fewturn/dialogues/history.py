@@ -14,18 +14,20 @@ def count_history_once(dialogues: Sequence[Dialogue]) -> list[Dialogue]:
     """
     if not any(dialogue.context_turns for dialogue in dialogues):
         return list(dialogues)
-    taught = {opening for dialogue in dialogues if not dialogue.context_turns for opening in _openings(dialogue)}
+    taught = {
+        key for dialogue in dialogues if not dialogue.context_turns for keys in _openings(dialogue) for key in keys
+    }
     counted = []
     for dialogue in dialogues:
         openings = list(_openings(dialogue))
-        counted.append(replace(dialogue, context_turns=sum(o in taught for o in openings[: dialogue.context_turns])))
-        taught.update(openings)
+        counted.append(replace(dialogue, context_turns=sum(o <= taught for o in openings[: dialogue.context_turns])))
+        taught.update(*openings)
     return counted
 
 
-def _openings(dialogue: Dialogue) -> Iterator[int]:
-    """A key for the dialogue up to each turn."""
-    key = hash(dialogue.domains)
+def _openings(dialogue: Dialogue) -> Iterator[set[tuple[str, int]]]:
+    """Keys for the dialogue up to each turn: one for each domain whose labels it has."""
+    key = 0
     for turn in dialogue.turns:
         key = hash((key, turn.system, turn.user))
-        yield key
+        yield {(domain.casefold(), key) for domain in dialogue.domains}

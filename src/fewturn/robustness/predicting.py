@@ -42,7 +42,7 @@ def by_tracker(tracker: "Tracker", cases: StressSet) -> Predicted:
         dialogue.id: dialogue for dialogue in iter_dialogues(tracker.track_dataset(to_dataset(cases.real.values())))
     }
     rows = list({_key(row): row for row in cases.rows}.values())
-    states = {}
+    states: dict[tuple[str, int, str], State] = {}
     with progress("Tracking altered turns", len(rows), "turn") as advance:
         for start in range(0, len(rows), _TURNS_AT_ONCE):
             some = rows[start : start + _TURNS_AT_ONCE]

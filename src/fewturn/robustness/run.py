@@ -93,8 +93,8 @@ class _Scorer:
             gold = _with_turns(real, {_place(row): row.turns[-1] for row in rows})
             found = {_place(row): replace(row.turns[-1], state=self.predicted.altered[row.id]) for row in rows}
             scores = self._score(gold, _with_turns(self.predicted.real, found), name)
-            hits = ([outcome.hits for outcome in one.outcomes] for one in (original, scores))
-            change = paired_bootstrap(*hits, [outcome.turns for outcome in original.outcomes])
+            before, after = ([outcome.hits for outcome in one.outcomes] for one in (original, scores))
+            change = paired_bootstrap(before, after, [outcome.turns for outcome in original.outcomes])
             altered = 100 * len(rows) / original.turns
             generated = 100 * sum(row.method_path == GENERATED for row in rows) / max(len(rows), 1)
             new_values = self._new_values((list(row.changes())[-1], found[_place(row)].state) for row in rows)

@@ -92,15 +92,16 @@ def beam_search(
         scores, best = totals.flatten(1).topk(2 * BEAMS)
         parents, new = best // len(vocabulary), vocabulary[best % len(vocabulary)]
         ends = new == t5.config.eos_token_id
+        searching = [len(finished[row]) < BEAMS for row in rows]
         for row, rank in (ends & scores.isfinite())[:, :BEAMS].nonzero().tolist():
-            if len(finished[rows[row]]) < BEAMS:
+            if searching[row]:
                 finished[rows[row]].append(
                     (scores[row, rank].item() / length, tokens[row, parents[row, rank], 1:].tolist())
                 )
         scores, going = scores.masked_fill(ends, -torch.inf).topk(BEAMS)
         parents = parents.gather(1, going)
         tokens = torch.cat([tokens.take_along_dim(parents[..., None], 1), new.gather(1, going)[..., None]], -1)
-        done = [len(finished[row]) == BEAMS for row in rows]
+        done = [len(finished[row]) >= BEAMS for row in rows]
         if all(done):
             break
         size = -(-done.count(False) // _ROWS_TOGETHER) * _ROWS_TOGETHER
@@ -109,4 +110,4 @@ def beam_search(
             decoder.keep(stay)
             tokens, parents, scores, rivals, allowed = (t[stay] for t in (tokens, parents, scores, rivals, allowed))
             rows = [rows[row] for row in stay.tolist()]
-    return [[written for _, written in sorted(found, reverse=True)] for found in finished]
+    return [[written for _, written in sorted(found, reverse=True)[:BEAMS]] for found in finished]
