@@ -12,10 +12,9 @@ SERVICES = ("Banks_2", "Events_1", "Hotels_4")
 TRIAL_STEPS = 300
 TRIALS: dict[str, tuple[str, dict[str, Any]]] = {
     "recipe": ("The recipe", {}),
-    "no-augment": ("No augmentation and no drills", {"augment": "none"}),
+    "no-drills": ("No drills", {"drills": False}),
+    "no-augment": ("No drills and no other values", {"augment": "none"}),
     "no-topic": ("No topic query", {"prompts": {"topic_window": 0}}),
-    "window": ("A window of four utterances", {"prompts": {"window": 4}}),
-    "wording": ("Prefix and reiteration", {"prompts": {"prefix": True, "reiteration": True}}),
 }
 """Each trial's label, and its settings of `train`."""
 

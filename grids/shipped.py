@@ -5,9 +5,7 @@ from fewturn.benchmark.tables import cell, mean, row_with_mean, with_interval
 
 from .woz import DOMAINS, FLOOR, LABELS, woz
 
-STEPS = 4000
-
-ADAPTERS = {domain: woz(domain, train={"steps": STEPS}, labels=LABELS) for domain in DOMAINS}
+ADAPTERS = {domain: woz(domain, labels=LABELS) for domain in DOMAINS}
 RUNS = ADAPTERS | {"together": woz(None, adapters=ADAPTERS, labels=LABELS)}
 _ROWS = {
     "Joint goal accuracy": ("scores", "jga"),

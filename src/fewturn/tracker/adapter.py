@@ -32,6 +32,7 @@ class Training(BaseModel):
 
     dialogues: int
     augment: list[str]
+    drills: bool
     steps: int
     batch_size: int
     learning_rate: float

@@ -1,5 +1,6 @@
 """Faster parts for a frozen T5 on a CPU. Each computes what the part of transformers that it replaces does."""
 
+import os
 import platform
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,9 @@ def tune(model: Any) -> None:
     quicken_gelu(model)
     if model.device.type != "cpu" or model.config.model_type != "t5":
         return
+    # torch keeps a kernel for each shape that it meets. Its own limit of 1,024 lets memory grow by a gigabyte.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "64")
     AttentionInterface.register("fewturn", _attend)
     AttentionMaskInterface.register("fewturn", AttentionMaskInterface()["eager"])
     model.encoder.set_attn_implementation("fewturn")

@@ -78,6 +78,7 @@ def lessons(
     topics: Topics,
     habits: Habits,
     methods: Sequence[str],
+    drilling: bool,
     options: PromptOptions,
     count: int,
     rng: Random,
@@ -91,7 +92,7 @@ def lessons(
         wanted = max(min(_AUGMENTED, count), len(shots))
         made = augment(rows, methods, wanted, rng.randrange(2**32), schema=schema | closed)
         maker = Drills(schema, kindred, shots, topics, habits, rng)
-        drills = [maker.dialogue(number) for number in range(min(_DRILLS, count) if maker.slots else 0)]
+        drills = [maker.dialogue(number) for number in range(min(_DRILLS, count) if maker.slots and drilling else 0)]
         drilled = round(count * drill_share(count_real(shots))) if drills else 0
         sources = [(drills, drilled), ([*shots, *iter_dialogues(made)], count - drilled)]
     examples: list[Example] = []

@@ -41,6 +41,7 @@ def train(
     *,
     schema: str | Path | Mapping[str, Any] | Schema | None = None,
     augment: str | Sequence[str] | None = "values",
+    drills: bool = True,
     seed: int = 0,
     steps: int | None = None,
     batch_size: int | None = None,
@@ -56,6 +57,7 @@ def train(
     Args:
         schema: Adds to the schema that the rows carry. What is still missing is inferred from these rows alone.
         augment: One augmenter or several. None or "none" trains on the given dialogues alone, with no drills.
+        drills: False leaves out the made-up exchanges, and keeps the augmenters.
         steps: The budget. By default it grows with the number of dialogues.
         batch_size: By default 8, or 32 on CUDA. Under `accelerate launch` the processes share each batch.
         base: Any T5, by Hub id or folder.
@@ -83,7 +85,7 @@ def train(
     examples: list[Example] = []
     for place, (name, topic) in enumerate(topics.items()):
         rows, share = select_domain(dataset, name), len(range(place, steps * batch_size, len(topics)))
-        examples += lessons(rows, full.restricted([name]), kindred, topic, habits, methods, options, share, rng)
+        examples += lessons(rows, full.restricted([name]), kindred, topic, habits, methods, drills, options, share, rng)
     rng.shuffle(examples)
     public = Schema(
         {
@@ -104,6 +106,7 @@ def train(
     record = Training(
         dialogues=len(dialogues),
         augment=methods,
+        drills=drills and bool(methods),
         steps=steps,
         batch_size=batch_size,
         learning_rate=learning_rate,
