@@ -1,6 +1,7 @@
 """Writing files and folders whole or not at all, and never over an input or someone else's folder."""
 
 import ctypes
+import errno
 import json
 import os
 import shutil
@@ -22,7 +23,7 @@ Inputs = Iterable[str | Path | None]
 
 def check_file(path: str | Path, inputs: Inputs = ()) -> None:
     """Refuse an output file that is an input. Call it before long work; `replace_file` calls it again."""
-    path = Path(path)
+    path = Path(path).expanduser()
     if path.is_dir():
         raise FewturnError(f"{path} is a folder. Give the name of a file to write.")
     _check_place(path.resolve().parent)
@@ -39,7 +40,7 @@ def check_file(path: str | Path, inputs: Inputs = ()) -> None:
 def replace_file(path: str | Path, inputs: Inputs = ()) -> Iterator[Path]:
     """Yield a scratch path with the same name, which takes the place of `path` if the block ends well."""
     check_file(path, inputs)
-    path = Path(path).resolve()
+    path = Path(path).expanduser().resolve()
     with _scratch_beside(path) as scratch:
         draft = scratch / path.name
         yield draft
@@ -50,7 +51,7 @@ def replace_file(path: str | Path, inputs: Inputs = ()) -> Iterator[Path]:
 
 def check_folder(path: str | Path, kind: str, inputs: Inputs = ()) -> None:
     """Refuse an output folder unless it is new, empty, or a `kind` that fewturn wrote."""
-    path = Path(path)
+    path = Path(path).expanduser()
     if path.exists() and not path.is_dir():
         raise FewturnError(f"{path} is a file. Give the name of a new folder.")
     _check_place(path.resolve().parent)
@@ -73,7 +74,7 @@ def replace_folder(path: str | Path, kind: str, inputs: Inputs = ()) -> Iterator
     The block may write its own `SIDE_FILE`; `kind` and `files` are added to it. Files that the user put into the
     earlier folder are kept.
     """
-    path = Path(path)
+    path = Path(path).expanduser()
     if _was_set_aside(path):
         _aside(path).rename(path.resolve())
     check_folder(path, kind, inputs)
@@ -99,7 +100,8 @@ def replace_folder(path: str | Path, kind: str, inputs: Inputs = ()) -> Iterator
 
 def surviving(path: str | Path) -> str | Path:
     """`path`, or else its earlier content if a save was killed between the steps of `_replace_in_two_steps`."""
-    return _aside(Path(path)) if _was_set_aside(Path(path)) else path
+    place = Path(path).expanduser()
+    return _aside(place) if _was_set_aside(place) else path
 
 
 def _exchange(one: Path, other: Path) -> bool:
@@ -124,12 +126,12 @@ def _replace_in_two_steps(draft: Path, path: Path) -> None:
 
 
 def _aside(path: Path) -> Path:
-    path = path.expanduser().resolve()
+    path = path.resolve()
     return path.parent / f".fewturn-earlier-{path.name}"
 
 
 def _was_set_aside(path: Path) -> bool:
-    return _manifest(_aside(path))[0] is not None and not path.expanduser().exists()
+    return _manifest(_aside(path))[0] is not None and not path.exists()
 
 
 def _check_place(folder: Path) -> None:
@@ -173,7 +175,7 @@ def _belongs_to(file: Path, folder: Path) -> bool:
 
 def _existing(inputs: Inputs) -> list[Path]:
     """The inputs that are on disk. A data set's name stands for its folder under FEWTURN_DATA_DIR too."""
-    paths = [Path(source) for source in inputs if source is not None]
+    paths = [Path(source).expanduser() for source in inputs if source is not None]
     if data := os.environ.get("FEWTURN_DATA_DIR"):
         paths += [Path(data, str(path).removeprefix("fewturn/")) for path in paths]
     return [path for path in paths if path.exists()]
@@ -181,6 +183,17 @@ def _existing(inputs: Inputs) -> list[Path]:
 
 @contextmanager
 def _scratch_beside(path: Path) -> Iterator[Path]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".fewturn-", dir=path.parent) as scratch:
-        yield Path(scratch)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".fewturn-", dir=path.parent) as scratch:
+            yield Path(scratch)
+    except Exception as error:
+        if not _is_full(error):
+            raise
+        raise OSError(errno.ENOSPC, f"No space left to write {path}. Free some, or write to another disk.") from error
+
+
+def _is_full(error: Exception) -> bool:
+    """safetensors and tokenizers give the system's number only in the text of an error of their own."""
+    codes = (errno.ENOSPC, errno.EDQUOT)
+    return getattr(error, "errno", None) in codes or any(f"(os error {code})" in str(error) for code in codes)

@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import logging
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from uuid import uuid4
@@ -15,6 +17,8 @@ from filelock import FileLock
 
 from fewturn.dialogues.about import About, about, with_about
 from fewturn.outputs import replace_file
+
+log = logging.getLogger(__name__)
 
 _ROW_MAKERS = ("dialogues", "formats", "loading", "augmentation")
 
@@ -48,11 +52,24 @@ _first_digest = cache(_digest)
 
 
 def cached(entry: str, key: str, generate: Callable[[], Mapping[str, Dataset]]) -> DatasetDict:
-    """The splits stored as `entry` if they were made under `key`; otherwise new ones, which replace them."""
+    """The splits stored as `entry` if they were made under `key`; otherwise new ones, which replace them.
+
+    A full or read-only disk costs the storing and not the rows.
+    """
     folder = cache_folder() / "rows" / entry
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / "lock"):
-        return _read(folder, key) or _write(folder, key, generate())
+    with ExitStack() as held:
+        refusal = None
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            held.enter_context(FileLock(folder / "lock"))
+        except OSError as error:
+            refusal = error
+        if stored := _read(folder, key):
+            return stored
+        splits = DatasetDict(generate())
+        if refusal := refusal or _write(folder, key, splits):
+            log.warning("Cannot keep %s in the cache (%s). Set FEWTURN_CACHE to a folder with room.", entry, refusal)
+        return splits
 
 
 def _read(folder: Path, key: str) -> DatasetDict | None:
@@ -67,19 +84,25 @@ def _read(folder: Path, key: str) -> DatasetDict | None:
             # In memory and with a new fingerprint, so that `map` keeps no rows of its own beside these.
             splits[split] = with_about(Dataset(table, fingerprint=uuid4().hex[:16]), About.from_dict(facts, split))
         return splits
-    except (OSError, ValueError, KeyError, pa.ArrowException):
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, pa.ArrowException):
         return None
 
 
-def _write(folder: Path, key: str, splits: Mapping[str, Dataset]) -> DatasetDict:
-    """The index goes first and comes back last, so an interrupted write leaves no entry."""
-    (folder / "index.json").unlink(missing_ok=True)
-    for number, dataset in enumerate(splits.values()):
-        table = dataset.with_format("arrow")[:]
-        options = pa.ipc.IpcWriteOptions(compression="zstd")
-        with pa.ipc.new_file(folder / f"{number}.arrow", table.schema, options=options) as writer:
-            writer.write_table(table)
-    with replace_file(folder / "index.json") as draft:
-        facts = {split: about(dataset).to_dict() for split, dataset in splits.items()}
-        draft.write_text(json.dumps({"key": key, "splits": facts}), encoding="utf-8")
-    return DatasetDict(splits)
+def _write(folder: Path, key: str, splits: Mapping[str, Dataset]) -> OSError | None:
+    """Returns what stopped it. The index goes first and comes back last, so an interrupted write leaves no entry."""
+    try:
+        (folder / "index.json").unlink(missing_ok=True)
+        for number, dataset in enumerate(splits.values()):
+            table = dataset.with_format("arrow")[:]
+            options = pa.ipc.IpcWriteOptions(compression="zstd")
+            with pa.ipc.new_file(folder / f"{number}.arrow", table.schema, options=options) as writer:
+                writer.write_table(table)
+        with replace_file(folder / "index.json") as draft:
+            facts = {split: about(dataset).to_dict() for split, dataset in splits.items()}
+            draft.write_text(json.dumps({"key": key, "splits": facts}), encoding="utf-8")
+    except OSError as error:
+        with suppress(OSError):
+            for part in folder.glob("*.arrow"):
+                part.unlink()
+        return error
+    return None
