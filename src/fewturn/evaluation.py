@@ -17,6 +17,7 @@ from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError, unknown
 from fewturn.scoring.score import PROFILES, Seen, score
 from fewturn.scoring.scores import Scores
+from fewturn.tracker.checkpoints import keeping_finished_runs
 from fewturn.tracker.material import training_rows
 from fewturn.tracker.tracker import Tracker
 from fewturn.tracker.training import train
@@ -86,6 +87,7 @@ def _keep_scores(tracker: Tracker, predictions: Predictions, scores: Scores) -> 
         adapter.scores = [*others, {"data": about(predictions.gold).name or "unnamed", **kept}]
 
 
+@keeping_finished_runs()
 def cross_validate(
     dataset: Dataset | DatasetDict,
     folds: int = 5,

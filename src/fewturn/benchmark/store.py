@@ -25,6 +25,7 @@ from fewturn.errors import FewturnError, unknown
 from fewturn.formats.folder import file_sha256
 from fewturn.loading.cache import cache_folder, code_digest
 from fewturn.outputs import replace_file
+from fewturn.tracker.checkpoints import keeping_finished_runs
 from fewturn.tracker.material import methods_of
 from fewturn.tracker.tracker import Tracker
 from fewturn.tracker.training import train
@@ -56,7 +57,7 @@ class Trained:
         rows = [list(iter_rows(shots)), facts.schema.to_dict(), facts.license, facts.credit]
         entry = cls(_digest([rows, arguments, code_digest(owners)]), settings)
         entry.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(entry.folder / "lock"):
+        with FileLock(entry.folder / "lock"), keeping_finished_runs():
             if entry.ready:
                 log.info("The cache has this adapter, %s.", entry.key)
             else:

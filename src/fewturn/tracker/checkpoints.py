@@ -4,7 +4,9 @@ import json
 import logging
 import shutil
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
 import torch
@@ -20,6 +22,27 @@ log = logging.getLogger(__name__)
 
 FORMAT = 1
 _KEPT_SECONDS = 30 * 24 * 3600
+_finished: ContextVar[list["Checkpoint"] | None] = ContextVar("finished", default=None)
+
+
+@contextmanager
+def keeping_finished_runs() -> Iterator[None]:
+    """Keep the last checkpoint of each run in the block until the block has ended well.
+
+    So a training whose result could not be saved or used is not lost: the same call gives it again at once.
+    """
+    finished: list[Checkpoint] = []
+    token = _finished.set(finished)
+    try:
+        yield
+    except BaseException:
+        if any(checkpoint.path.exists() for checkpoint in finished):
+            log.warning("The training is kept in the cache. Run the same again to go on.")
+        raise
+    finally:
+        _finished.reset(token)
+    for checkpoint in finished:
+        checkpoint.remove()
 
 
 class Checkpoint:
@@ -40,8 +63,8 @@ class Checkpoint:
             log.warning("The checkpoint %s cannot be read, so training starts over.", self.path)
             return None
 
-    def write(self, content: Any) -> None:
-        """A full or read-only disk costs the checkpoint and not the run."""
+    def write(self, content: Any) -> bool:
+        """Says whether it could. A full or read-only disk costs the checkpoint and not the run."""
         tensors: dict[str, Tensor] = {}
         outline = json.dumps(_packed(content, tensors)).encode()
         tensors["outline"] = torch.frombuffer(bytearray(outline), dtype=torch.uint8)
@@ -52,6 +75,17 @@ class Checkpoint:
             if not self._warned:
                 log.warning("Cannot write a checkpoint (%s). Set FEWTURN_CACHE to a folder with room.", error)
             self._warned = True
+            return False
+        return True
+
+    def finish(self, content: Any) -> None:
+        """The run is over. `content` is its last state, or None if that is written already."""
+        if (finished := _finished.get()) is None:
+            self.remove()
+            return
+        finished.append(self)
+        if content is not None:
+            self.write(content)
 
     def remove(self) -> None:
         """Also removes what runs that were never resumed left a month ago."""

@@ -86,14 +86,15 @@ def fit(model: PromptModel, batches: Batches, learning_rate: float, *, resume: b
                         checkpoint.write(reached)
                         written = time.monotonic()
     except BaseException:
-        if checkpoint and reached:
-            checkpoint.write(reached)
+        if checkpoint and reached and checkpoint.write(reached):
             log.warning("Stopped after step %d of %d. Run the same again to go on.", reached.step, len(batches))
         raise
-    if checkpoint:
-        checkpoint.remove()
     if not bank.requires_grad_(False).isfinite().all():
+        if checkpoint:
+            checkpoint.remove()
         raise FewturnError("Training diverged. Use a lower learning rate, or dtype float32.")
+    if checkpoint:
+        checkpoint.finish(reached)
     return earlier
 
 
