@@ -87,7 +87,7 @@ def test_the_card_holds_measured_scores_and_keeps_text_as_text(shots, held_out, 
         ("adapter_model.safetensors", lambda data: data[:200], "damaged"),
         ("fewturn.json", lambda data: json.dumps(json.loads(data) | {"format": 99}).encode(), "Upgrade fewturn"),
         ("fewturn.json", lambda data: json.dumps(json.loads(data) | {"layout": 3}).encode(), "bad layout"),
-        ("fewturn.json", lambda data: json.dumps(json.loads(data) | {"slots": {}}).encode(), "does not match"),
+        ("fewturn.json", lambda data: json.dumps(json.loads(data) | {"slots": {}}).encode(), "bad slots"),
         ("fewturn.json", lambda data: b"[]", "no fewturn adapter"),
     ],
 )

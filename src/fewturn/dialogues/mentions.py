@@ -19,7 +19,7 @@ _PRONOUN_BEFORE = re.compile(r"\b(that|this|the|which|another|any|no|each|every|
 _PRONOUN_AFTER = re.compile(r" (of|that|which|in|is|with|near|more|moment|would|you)\b", re.IGNORECASE)
 _COUNT_BEFORE = re.compile(r"\b(for|just|only|of) $", re.IGNORECASE)
 _ENDING = re.compile(r"(?:s|es|ly)?(?![^\W_])", re.IGNORECASE)
-_UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7af]")
+UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7af]")
 
 
 def find(value: str, text: str) -> list[Range]:
@@ -94,4 +94,4 @@ def _phrases(value: str, text: str) -> list[Range]:
 
 def _is_boundary(text: str, at: int) -> bool:
     pair = text[max(at - 1, 0) : at + 1]
-    return len(pair) < 2 or not pair.isalnum() or _UNSPACED_SCRIPTS.search(pair) is not None
+    return len(pair) < 2 or not pair.isalnum() or UNSPACED_SCRIPTS.search(pair) is not None

@@ -91,6 +91,8 @@ class Schema(Mapping[str, Slot]):
             if not isinstance(entries, Mapping):
                 raise FewturnError(f"{place}: {domain} must hold slots, as in `{domain}: {{day: {{type: day}}}}`.")
             for name, fields in entries.items():
+                if not str(domain).strip() or not str(name).strip():
+                    raise FewturnError(f"{place}: {f'{domain}-{name}'!r} has a blank domain or slot name. Fill it in.")
                 slot = slots[f"{domain}-{name}"] = _slot(fields, f"{place}: {domain}-{name}")
                 for other in (*slot.differs_from, *slot.before):
                     if other == name or other not in entries:

@@ -1,6 +1,7 @@
 """Checked access to the fields of an object that a user wrote."""
 
 import math
+import re
 from collections.abc import Mapping
 from decimal import Decimal
 from difflib import get_close_matches
@@ -8,6 +9,8 @@ from functools import lru_cache
 from typing import Any
 
 from fewturn.errors import FewturnError
+
+_HALF = re.compile(r"[\ud800-\udfff]")
 
 
 def fields_of(content: Any, place: str, known: tuple[str, ...] = ()) -> dict[str, Any]:
@@ -33,6 +36,8 @@ def nearest_key(name: str, known: tuple[str, ...]) -> str | None:
 def text_of(value: Any, place: str) -> str:
     """Text, or a number as it was written."""
     if isinstance(value, str):
+        if not value.isascii() and (half := _HALF.search(value)):
+            raise FewturnError(f"{place} has half a character at position {half.start()}. Give valid Unicode.")
         return value
     if type(value) is int or (isinstance(value, float | Decimal) and math.isfinite(value)):
         return str(value)

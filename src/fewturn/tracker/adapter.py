@@ -1,18 +1,22 @@
 """One adapter: trained prompts with the schema they serve and the record of how they were made."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, FiniteFloat
 
 from fewturn.dialogues.align import find
 from fewturn.dialogues.model import Turn, domain_of
 from fewturn.dialogues.normalize import normalize
 from fewturn.dialogues.schema import Schema
-from fewturn.tracker.answers import interpret, refers_back
+from fewturn.tracker.answers import LONGEST_VALUE, interpret, refers_back
+from fewturn.tracker.dates import whole_date
 from fewturn.tracker.model import PromptModel
 from fewturn.tracker.queries import RECALL_WINDOW, Query, Utterance, topic_of, window
+
+log = logging.getLogger(__name__)
 
 Point = tuple[Sequence[Turn], int]
 """The turns of a dialogue and the index of one."""
@@ -37,7 +41,7 @@ class Training(BaseModel):
     batch_size: int
     learning_rate: float
     seed: int
-    seconds: float
+    seconds: FiniteFloat
     license: str
     credit: str
     digests: list[str]
@@ -56,6 +60,9 @@ class Adapter:
     """What `evaluate` measured, for the card."""
     seen: dict[str, set[str]] | None = None
     """The training values. They are never saved, so a loaded adapter has none."""
+    dated: frozenset[str] = frozenset()
+    """The open slots that were labelled with bare dates, so that an answer is kept to the date."""
+    _warned: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
     def changes(self, points: Sequence[Point]) -> list[Changes]:
         """What changes at each point. No answer depends on the state, so all the points are asked at once."""
@@ -72,7 +79,7 @@ class Adapter:
         recalls = {
             (place, slot): Query(slot, window(*points[place], RECALL_WINDOW))
             for (place, slot), answer in answers.items()
-            if refers_back(answer.text, self.schema[slot])
+            if refers_back(answer.text, self.schema[slot], windows[place])
         }
         recalled = dict(zip(recalls, self.model.answer(list(recalls.values()), 1), strict=True))
         found: list[Changes] = [{} for _ in points]
@@ -80,8 +87,11 @@ class Adapter:
             (place, slot), shown = cell, recalls.get(cell, queries[cell]).window
             text = recalled.get(cell, answers[cell]).text
             value = interpret(text, self.schema[slot], shown, declared=slot in self.typed)
+            if value and slot in self.dated:
+                value = whole_date(value, shown)
             if value is not None and not self._taken(slot, value, found[place], shown):
                 found[place][slot] = Change(value, answers[cell].confidence)
+                self._warn_if_cut(slot, text)
         return [{slot: changes[slot] for slot in self.schema if slot in changes} for changes in found]
 
     def _on_topic(self, domain: str, points: Sequence[Point]) -> list[int]:
@@ -90,6 +100,12 @@ class Adapter:
             return list(range(len(points)))
         answers = self.model.answer([Query(topic_of(domain), window(*p, options.topic_window)) for p in points], 0)
         return [place for place, answer in enumerate(answers) if answer.confidence < options.topic_threshold]
+
+    def _warn_if_cut(self, slot: str, answer: str) -> None:
+        doubtful = self.schema[slot].type == "open" and slot not in self._warned and len(answer) >= LONGEST_VALUE
+        if doubtful and len(self.model.backbone.tokens(answer)) >= LONGEST_VALUE:
+            self._warned.add(slot)
+            log.warning("A value of %s reached the limit of %d tokens, and may be cut.", slot, LONGEST_VALUE)
 
     def _taken(self, slot: str, value: str, surer: Changes, shown: Sequence[Utterance]) -> bool:
         """Whether surer answers for the same domain have used up the mentions of `value`."""

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from anyascii import anyascii
+from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from fewturn.errors import FewturnError
@@ -26,8 +27,8 @@ def load_t5(name: str) -> tuple[Any, Any, str]:
             model = AutoModelForSeq2SeqLM.from_pretrained(name, dtype=torch.float32, attn_implementation="eager")
     except FewturnError:
         raise
-    except (OSError, ValueError) as error:
-        reason = str(error).splitlines()[0]
+    except (OSError, ValueError, SafetensorError) as error:
+        reason = str(error).partition("\n")[0]
         raise FewturnError(f"Cannot load the base model {name}. Give a Hub id or a folder. ({reason})") from error
     digest = hashlib.sha256()
     for _, weight in sorted(model.named_parameters()):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
-from fewturn.dialogues.align import align, find
+from fewturn.dialogues.align import Fact, align, find
 from fewturn.dialogues.inference import is_yes_no
 from fewturn.dialogues.model import DONTCARE, Dialogue
 from fewturn.dialogues.normalize import BOOLEANS, is_implicit, normalize
@@ -48,7 +48,7 @@ def slot_examples(
         shown = window(dialogue.turns, index, size)
         for name, slot in schema.items() if index >= dialogue.context_turns else ():
             query, fact, held = Query(name, shown), facts.get((index, name)), (turn.state or {}).get(name, ())
-            if fact is None and name in changed:
+            if name in changed and (fact is None or _set_to_none(dialogue, fact, slot)):
                 yield Example(query, WITHDRAWN)
             elif fact is None:
                 if name in offered and (echoes := [span for value in held for span in find(value, turn.system)]):
@@ -67,6 +67,12 @@ def slot_examples(
                 yield Example(query, SAID_BEFORE)
                 recall = Query(name, window(dialogue.turns, index, RECALL_WINDOW))
                 yield Example(recall, _answer(held[0], slot, fact.source.text(dialogue)), 0.5)
+
+
+def _set_to_none(dialogue: Dialogue, fact: Fact, slot: Slot) -> bool:
+    """Whether a value gives way to "none", which outside a closed set is a way to write that the slot is absent."""
+    before = (dialogue.turns[fact.turn - 1].state or {}).get(fact.slot, ()) if fact.turn else ()
+    return slot.type != "categorical" and not normalize(fact.values[0]) and any(map(normalize, before))
 
 
 def _answer(value: str, slot: Slot, written: str | None) -> str:

@@ -65,8 +65,8 @@ class PromptOptions(BaseModel):
 class SlotPrompt(BaseModel):
     before: list[tuple[int, int]]
     """(token, segment) pairs in front of the dialogue."""
-    after: list[tuple[int, int]]
-    start: list[int]
+    after: list[tuple[int, int]] = Field(min_length=1)
+    start: list[int] = Field(min_length=1)
     """The tokens that the decoder is given before it answers."""
     no_change: list[int]
     """The first tokens of the answers that leave the state as it is."""
@@ -105,7 +105,7 @@ def plan(
         named = ", ".join([topic.word, *topic.others])
         questions[topic_of(domain)] = backbone.tokens(f"What is the user asking about now? ({named})")
         refusals[topic_of(domain)] = [
-            w for w in topic.others if backbone.tokens(w)[0] not in backbone.tokens(topic.word)[:1]
+            w for w in topic.others if backbone.tokens(w)[:1] not in ([], backbone.tokens(topic.word)[:1])
         ]
     tasks = {name: _tasks(name, slot) for name, slot in schema.items()}
     groups = sorted({task for found in tasks.values() for task in found}, key=lambda task: (task[0] == "slot", task))
@@ -138,11 +138,22 @@ def plan(
             start=[rows.get("start", first), *backbone.tokens(_reiteration(name, slot) * options.reiteration)],
             no_change=[backbone.tokens(word)[0] for word in refusals[name]],
         )
+    _require_distinct(slots)
     words = backbone.vocabulary
     bank = torch.stack([torch.zeros_like(words[0]) if word is None else words[word] for word in starts])
     names = [f"segment {part}" for part in SEGMENTS * options.segments]
     names += [" ".join(map(str, key)) if isinstance(key, tuple) else f"word {key}" for key in rows]
     return Layout(options=options, slots=slots, rows=names), bank
+
+
+def _require_distinct(slots: Mapping[str, SlotPrompt]) -> None:
+    askers: dict[str, str] = {}
+    for name, prompt in slots.items():
+        if (other := askers.setdefault(prompt.model_dump_json(), name)) != name:
+            raise FewturnError(
+                f"The model would be asked the same for {other} and {name}. "
+                "Give each its own description or question in the schema."
+            )
 
 
 def _tasks(name: str, slot: Slot) -> list[tuple[str, str]]:

@@ -132,10 +132,6 @@ def _utterance(given: object, name: str) -> str:
     text = text_of(given, f'"{name}"')
     if len(text) > MAX_UTTERANCE:
         raise FewturnError(f'"{name}" has {len(text):,} characters; the limit is {MAX_UTTERANCE:,}. Shorten it.')
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        raise FewturnError(f'"{name}" has half a character at position {error.start}. Give valid Unicode.') from None
     return text
 
 

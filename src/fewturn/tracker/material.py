@@ -13,6 +13,7 @@ from fewturn.augmentation.run import augment
 from fewturn.dialogues.about import about
 from fewturn.dialogues.history import count_history_once
 from fewturn.dialogues.model import Dialogue, domains_in, require_labels
+from fewturn.dialogues.respelling import respelled
 from fewturn.dialogues.rows import is_comprehension, iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.dialogues.shots import select_domain
@@ -29,6 +30,7 @@ from fewturn.tracker.topics import Topics
 log = logging.getLogger(__name__)
 
 _AUGMENTED = 300
+_AUGMENTED_TURNS = 15_000
 _DRILLS = 800
 _TOPIC_SHARE = 0.2
 _POSITIVE = 0.3
@@ -67,8 +69,9 @@ def training_rows(
             "Use the same domain name in both."
         )
     facts = about(dataset)
-    kept = count_history_once([dialogue.restricted(domains) for dialogue in dialogues])
-    return to_dataset(kept, replace(facts, schema=(facts.schema | given).restricted(domains)))
+    declared = (facts.schema | given).restricted(domains)
+    kept = count_history_once(respelled([dialogue.restricted(domains) for dialogue in dialogues], declared))
+    return to_dataset(kept, replace(facts, schema=declared))
 
 
 def lessons(
@@ -89,7 +92,8 @@ def lessons(
     if methods and count:
         # Made-up words in a slot of common words would blur it with the slots that hold names.
         closed = Schema({name: Slot(type="categorical", values=kindred[name]) for name in schema if name in kindred})
-        wanted = max(min(_AUGMENTED, count), len(shots))
+        room = _AUGMENTED_TURNS * len(shots) // sum(len(shot.turns) for shot in shots)
+        wanted = max(min(_AUGMENTED, count, room), len(shots))
         made = augment(rows, methods, wanted, rng.randrange(2**32), schema=schema | closed)
         maker = Drills(schema, kindred, shots, topics, habits, rng)
         drills = [maker.dialogue(number) for number in range(min(_DRILLS, count) if maker.slots and drilling else 0)]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, FiniteFloat, ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
@@ -29,6 +29,15 @@ KIND = "adapter"
 WEIGHTS = "adapter_model.safetensors"
 
 
+class _Score(BaseModel):
+    data: str
+    jga: FiniteFloat
+    jga_interval: tuple[FiniteFloat, FiniteFloat]
+    empty_jga: FiniteFloat
+    turns: int
+    signature: str
+
+
 class _SideFile(BaseModel):
     format: int
     fewturn: str
@@ -36,9 +45,10 @@ class _SideFile(BaseModel):
     base_fingerprint: str
     slots: dict[str, Any]
     typed: list[str]
+    dated: list[str] = []
     layout: Layout
     training: Training
-    scores: list[dict[str, Any]]
+    scores: list[_Score]
 
 
 def save(adapter: Adapter, folder: str | Path, inputs: Inputs = (), source: str | None = None) -> None:
@@ -67,9 +77,10 @@ def save(adapter: Adapter, folder: str | Path, inputs: Inputs = (), source: str 
         base_fingerprint=backbone.fingerprint,
         slots=adapter.schema.to_dict(),
         typed=sorted(adapter.typed),
+        dated=sorted(adapter.dated),
         layout=adapter.model.layout,
         training=adapter.training,
-        scores=adapter.scores,
+        scores=[_Score(**scores) for scores in adapter.scores],
     )
     with replace_folder(folder, KIND, inputs) as draft:
         config.save_pretrained(str(draft))
@@ -88,18 +99,21 @@ class Stored:
 
     @classmethod
     def read(cls, folder: Path, name: str) -> "Stored":
-        content = read_json(folder / SIDE_FILE) if (folder / SIDE_FILE).is_file() else None
+        try:
+            content = read_json(folder / SIDE_FILE) if (folder / SIDE_FILE).is_file() else None
+        except FewturnError:
+            raise _damaged(name, f"{SIDE_FILE} cannot be read") from None
         if not isinstance(content, dict) or content.get("kind") != KIND:
             raise FewturnError(f"{name} is no fewturn adapter. Give a folder that `fewturn train` wrote.")
-        if content.get("format") != FORMAT:
-            raise FewturnError(
-                f"{name} has format {content.get('format')}; this fewturn reads {FORMAT}. Upgrade fewturn."
-            )
+        if not isinstance(stored := content.get("format"), int) or stored < FORMAT:
+            raise _damaged(name, f"{SIDE_FILE} has a bad format")
+        if stored > FORMAT:
+            raise FewturnError(f"{name} has format {stored}; this fewturn reads {FORMAT}. Upgrade fewturn.")
         try:
             return cls(name, _SideFile.model_validate(content), load_file(folder / WEIGHTS)["prompt_embeddings"])
         except ValidationError as error:
             raise _damaged(name, f"{SIDE_FILE} has a bad {error.errors()[0]['loc'][0]}") from None
-        except (SafetensorError, KeyError, FileNotFoundError):
+        except (SafetensorError, KeyError, OSError):
             raise _damaged(name, f"{WEIGHTS} cannot be read") from None
 
     def on(self, backbone: Backbone) -> Adapter:
@@ -109,19 +123,35 @@ class Stored:
                 f"{self.name} was trained on {side.base_model} (weights {side.base_fingerprint}), "
                 f"not on {backbone.name} (weights {backbone.fingerprint}). Load it on its own base, or train it again."
             )
-        schema, (words, width) = Schema.from_dict(side.slots, self.name), backbone.vocabulary.shape
-        pairs = [pair for prompt in side.layout.slots.values() for pair in (*prompt.before, *prompt.after)]
-        fits = (
-            self.bank.shape[1:] == (width,)
-            and side.layout.slots.keys()
-            == {*schema, *map(topic_of, schema.domains if side.layout.options.topic_window else ())}
-            and all(0 <= token < words + len(self.bank) and 0 <= part < len(SEGMENTS) for token, part in pairs)
-        )
-        if not fits or not self.bank.isfinite().all():
+        schema = Schema.from_dict(side.slots, self.name)
+        if (
+            not schema
+            or not all(slot.type for slot in schema.values())
+            or not {*side.typed, *side.dated} <= set(schema)
+        ):
+            raise _damaged(self.name, f"{SIDE_FILE} has bad slots")
+        if not _fits(side.layout, schema, self.bank, backbone):
             raise _damaged(self.name, f"{WEIGHTS} does not match {SIDE_FILE}")
-        return Adapter(
-            PromptModel(backbone, side.layout, self.bank), schema, frozenset(side.typed), side.training, side.scores
-        )
+        model, scores = PromptModel(backbone, side.layout, self.bank), [s.model_dump(mode="json") for s in side.scores]
+        return Adapter(model, schema, frozenset(side.typed), side.training, scores, dated=frozenset(side.dated))
+
+
+def _fits(layout: Layout, schema: Schema, bank: torch.Tensor, backbone: Backbone) -> bool:
+    """Whether there is a prompt for each query, and each number in it names a word or a row of `bank`."""
+    (words, width), options, prompts = backbone.vocabulary.shape, layout.options, layout.slots.values()
+    pairs = [pair for prompt in prompts for pair in (*prompt.before, *prompt.after)]
+    tokens = [*(token for token, _ in pairs), *(token for prompt in prompts for token in prompt.start)]
+    return (
+        bank.shape == (len(layout.rows), width)
+        and len(bank) >= max(1, len(SEGMENTS) * options.segments)
+        and bank.is_floating_point()
+        and bool(bank.float().isfinite().all())
+        and layout.slots.keys() == {*schema, *map(topic_of, schema.domains if options.topic_window else ())}
+        and all(layout.slots[slot].no_change for slot in schema)
+        and all(0 <= token < words + len(bank) for token in tokens)
+        and all(0 <= part < len(SEGMENTS) for _, part in pairs)
+        and all(0 <= word < words for prompt in prompts for word in prompt.no_change)
+    )
 
 
 def _damaged(name: str, reason: str) -> FewturnError:

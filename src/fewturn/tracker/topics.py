@@ -13,7 +13,7 @@ Topic = dict[str, str]
 
 
 def _word_for(domain: str) -> str:
-    return re.sub(r"(?<=s)es$|(?<![su])s$", "", words_of(domain))
+    return re.sub(r"(?<=s)es$|(?<![su])s$", "", words_of(domain)) or domain
 
 
 def _any_of(words: Iterable[str]) -> re.Pattern[str]:

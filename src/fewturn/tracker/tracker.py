@@ -106,6 +106,8 @@ class Tracker:
         """
         if isinstance(conversation, str):
             conversation = [conversation]
+        if isinstance(conversation, Mapping):
+            raise FewturnError('The conversation is one object. Give a list, such as its "turns" or "messages".')
         if not conversation:
             return {}
         items = [

@@ -17,8 +17,11 @@ from fewturn.dialogues.shots import select_domain
 from fewturn.errors import FewturnError
 from fewturn.processes import own_device
 from fewturn.scoring.score import values_by_slot
+from fewturn.terminal import counted
 from fewturn.tracker.adapter import Adapter, Training
 from fewturn.tracker.backbone import Backbone
+from fewturn.tracker.cautions import warn_of_lost_values
+from fewturn.tracker.dates import are_dates
 from fewturn.tracker.examples import Example
 from fewturn.tracker.fitting import fit, make_batches
 from fewturn.tracker.habits import Habits
@@ -65,7 +68,7 @@ def train(
         resume: Keep a checkpoint in the cache, and go on from one that the same call left when it was interrupted.
     """
     started = time.monotonic()
-    if (batch_size is not None and batch_size < 1) or learning_rate <= 0 or (steps or 0) < 0:
+    if (batch_size is not None and batch_size < 1) or not learning_rate > 0 or (steps or 0) < 0:
         raise FewturnError("The batch size and learning rate must be above 0, and the steps 0 or more.")
     options, methods, rng = PromptOptions.of(prompts), methods_of(augment), Random(seed)
     dataset = training_rows(dataset, domain, schema)
@@ -80,7 +83,10 @@ def train(
     habits = Habits.of(dialogues, full)
     implied = {name: labels for name, labels in habits.implied.items() if not facts.schema.get(name, Slot()).type}
     full |= Schema({name: Slot(type="categorical", values=labels) for name, labels in implied.items()})
-    kindred = kindred_values(full, seen_values(dialogues), backbone)
+    if steps:
+        warn_of_lost_values(dialogues, full, backbone)
+    labelled = seen_values(dialogues)
+    kindred = kindred_values(full, labelled, backbone)
     topics = {name: Topics(name, full, dialogues) for name in full.domains}
     examples: list[Example] = []
     for place, (name, topic) in enumerate(topics.items()):
@@ -96,9 +102,9 @@ def train(
     model = PromptModel(backbone, *plan(public, topics, options, backbone, rng))
     if steps:
         log.info(
-            "Training %s numbers for %d slots on %s (%s)",
+            "Training %s numbers for %s on %s (%s)",
             f"{model.bank.numel():,}",
-            len(full),
+            counted(len(full), "slots"),
             backbone.name,
             model.bank.device,
         )
@@ -117,7 +123,8 @@ def train(
         digests=sorted({digest for dialogue in dialogues for digest in dialogue.lineage()}),
     )
     typed = frozenset(name for name, slot in facts.schema.items() if slot.type)
-    return Tracker([Adapter(model, public, typed, record, seen=values_by_slot(dataset))])
+    dated = frozenset(name for name, slot in full.items() if slot.type == "open" and are_dates(labelled.get(name, ())))
+    return Tracker([Adapter(model, public, typed, record, seen=values_by_slot(dataset), dated=dated)])
 
 
 def default_steps(dialogues: int, batch_size: int = _BATCH_SIZES["cpu"]) -> int:
