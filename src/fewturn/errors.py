@@ -8,6 +8,12 @@ class FewturnError(ValueError):
     """A mistake that the user can mend. The message names the place and the remedy."""
 
 
+def require_format(place: object, found: object, readable: int) -> None:
+    """Refuse stored content of another format version."""
+    if found != readable:
+        raise FewturnError(f"{place} has format {found}; this fewturn reads {readable}. Upgrade fewturn.")
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> FewturnError:
     """The error for a name that is not among the choices."""
     choices = sorted(known)

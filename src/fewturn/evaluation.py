@@ -17,6 +17,7 @@ from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError, unknown
 from fewturn.scoring.score import PROFILES, Seen, score
 from fewturn.scoring.scores import Scores
+from fewturn.tracker.adapter import CardScore
 from fewturn.tracker.checkpoints import keeping_finished_runs
 from fewturn.tracker.material import training_rows
 from fewturn.tracker.tracker import Tracker
@@ -82,9 +83,8 @@ def _keep_scores(tracker: Tracker, predictions: Predictions, scores: Scores) -> 
     used = [adapter for adapter in tracker.adapters if adapter.schema.restricted(predictions.domains)]
     if len(used) == 1:
         [adapter] = used
-        kept = {key: scores.to_dict()[key] for key in ("jga", "jga_interval", "empty_jga", "turns", "signature")}
         others = [earlier for earlier in adapter.scores if earlier["signature"] != scores.signature]
-        adapter.scores = [*others, {"data": about(predictions.gold).name or "unnamed", **kept}]
+        adapter.scores = [*others, CardScore.entry(about(predictions.gold).name, scores.to_dict())]
 
 
 @keeping_finished_runs()

@@ -28,13 +28,13 @@ from fewturn.loading.load import load_dataset
 from fewturn.scoring.score import score, values_by_slot
 from fewturn.scoring.scores import Scores
 from fewturn.tracker import storage
+from fewturn.tracker.adapter import CardScore
 from fewturn.tracker.tracker import Tracker
 
 log = logging.getLogger(__name__)
 
 _SAME_TEXT = 85
 """The least similarity, of 100, between two releases of one dialogue, which may be tokenised differently."""
-_ON_THE_CARD = ("jga", "jga_interval", "empty_jga", "turns", "signature")
 
 
 def measure(run: TrackerRun, finished: Records) -> Record:
@@ -86,7 +86,7 @@ def save_adapters(grid: Grid, finished: Records, folder: Path) -> Iterator[Path]
     for name in list(entries):
         tracker = entries.pop(name).tracker
         tracker.adapters[0].scores = [
-            {"data": scores["data"] or "unnamed"} | {key: scores[key] for key in _ON_THE_CARD}
+            CardScore.entry(scores["data"], scores)
             for scores in (finished[name]["scores"], *finished[name]["labels"].values())
         ]
         storage.save(tracker.adapters[0], folder / name, source=name)

@@ -11,7 +11,7 @@ from functools import reduce
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from fewturn.dialogues.schema import Schema
-from fewturn.errors import FewturnError
+from fewturn.errors import FewturnError, require_format
 
 if TYPE_CHECKING:
     from datasets import Dataset, IterableDataset
@@ -43,8 +43,7 @@ class About:
     def from_dict(cls, content: Any, place: str) -> "About":
         if not isinstance(content, Mapping) or not isinstance(content.get("recipe", {}), Mapping):
             raise FewturnError(f'{place}: the "fewturn" entry is damaged. Remove it, or write the file again.')
-        if content.get("format", FORMAT) != FORMAT:
-            raise FewturnError(f"{place} has format {content['format']}; this fewturn reads {FORMAT}. Upgrade fewturn.")
+        require_format(place, content.get("format", FORMAT), FORMAT)
         texts = {f.name: str(content.get(f.name, "")) for f in fields(cls) if f.type is str}
         return cls(Schema.from_dict(content.get("schema", {}), place), recipe=content.get("recipe", {}), **texts)
 

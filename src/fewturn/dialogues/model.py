@@ -77,7 +77,11 @@ class Dialogue:
 
 
 def _same(values: Values, earlier: Values) -> bool:
-    return values == earlier or not {v.casefold() for v in values}.isdisjoint(v.casefold() for v in earlier)
+    return values == earlier or not set(map(_folded, values)).isdisjoint(map(_folded, earlier))
+
+
+def _folded(value: str) -> str:
+    return unicodedata.normalize("NFC", value.casefold())
 
 
 def text_digest(text: str) -> str:

@@ -9,7 +9,7 @@ from datasets import Dataset, DatasetDict
 from pydantic import BaseModel, Field, ValidationError
 
 from fewturn.dialogues.about import about, with_about
-from fewturn.errors import FewturnError, unknown
+from fewturn.errors import FewturnError, require_format, unknown
 from fewturn.formats.documents import read_json
 from fewturn.formats.read import read_file
 from fewturn.outputs import SIDE_FILE
@@ -72,8 +72,7 @@ def read_manifest(folder: str | Path) -> Manifest:
     if side.get("kind") != KIND:
         what = f"holds a fewturn {side['kind']}, not a data set" if "kind" in side else f"has no {SIDE_FILE}"
         raise FewturnError(f"{folder} {what}. Name a data file, or a folder that `fewturn build` wrote.")
-    if side.get("format") != FORMAT:
-        raise FewturnError(f"{place} has format {side.get('format')}; this fewturn reads {FORMAT}. Upgrade fewturn.")
+    require_format(place, side.get("format"), FORMAT)
     try:
         return Manifest.model_validate(side)
     except ValidationError as error:

@@ -9,7 +9,7 @@ from peft import PeftModel
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 
-from fewturn.errors import FewturnError
+from fewturn.errors import FewturnError, require_format
 from fewturn.formats.documents import read_json
 from fewturn.hub.cards import render
 from fewturn.loading.remote import CARD_FILE, pull
@@ -42,8 +42,7 @@ def read_record(name: str, revision: str | None) -> Record:
     content = read_json(side)
     if not isinstance(content, dict) or content.get("kind") != KIND:
         raise FewturnError(f"{name} is no reader. Give a folder that `fewturn reader train` wrote.")
-    if (stored := content.get("format")) != FORMAT:
-        raise FewturnError(f"{name} has format {stored}; this fewturn reads {FORMAT}. Upgrade fewturn.")
+    require_format(name, content.get("format"), FORMAT)
     try:
         return Record.model_validate(content)
     except ValidationError as error:

@@ -1,7 +1,7 @@
 """One adapter: trained prompts with the schema they serve and the record of how they were made."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -46,6 +46,22 @@ class Training(BaseModel):
     credit: str
     digests: list[str]
     """Of the training dialogues and of the sources of synthetic ones, so that `evaluate` can refuse them."""
+
+
+class CardScore(BaseModel):
+    """What an adapter keeps of one evaluation."""
+
+    data: str
+    jga: FiniteFloat
+    jga_interval: tuple[FiniteFloat, FiniteFloat]
+    empty_jga: FiniteFloat
+    turns: int
+    signature: str
+
+    @classmethod
+    def entry(cls, data: str, figures: Mapping[str, Any]) -> dict[str, Any]:
+        """An item of `Adapter.scores`, from `Scores.to_dict`."""
+        return cls.model_validate({**figures, "data": data or "unnamed"}).model_dump(mode="json")
 
 
 @dataclass

@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from pydantic import BaseModel, FiniteFloat, ValidationError
+from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 import fewturn
 from fewturn.dialogues.schema import Schema
-from fewturn.errors import FewturnError
+from fewturn.errors import FewturnError, require_format
 from fewturn.formats.documents import read_json
 from fewturn.loading.names import model_name
 from fewturn.outputs import SIDE_FILE, Inputs, replace_folder
 from fewturn.tracker import shipped
-from fewturn.tracker.adapter import Adapter, Training
+from fewturn.tracker.adapter import Adapter, CardScore, Training
 from fewturn.tracker.backbone import Backbone
 from fewturn.tracker.card import adapter_card
 from fewturn.tracker.layout import SEGMENTS, Layout
@@ -27,15 +27,6 @@ from fewturn.tracker.queries import topic_of
 FORMAT = 1
 KIND = "adapter"
 WEIGHTS = "adapter_model.safetensors"
-
-
-class _Score(BaseModel):
-    data: str
-    jga: FiniteFloat
-    jga_interval: tuple[FiniteFloat, FiniteFloat]
-    empty_jga: FiniteFloat
-    turns: int
-    signature: str
 
 
 class _SideFile(BaseModel):
@@ -48,7 +39,7 @@ class _SideFile(BaseModel):
     dated: list[str] = []
     layout: Layout
     training: Training
-    scores: list[_Score]
+    scores: list[CardScore]
 
 
 def save(adapter: Adapter, folder: str | Path, inputs: Inputs = (), source: str | None = None) -> None:
@@ -80,7 +71,7 @@ def save(adapter: Adapter, folder: str | Path, inputs: Inputs = (), source: str 
         dated=sorted(adapter.dated),
         layout=adapter.model.layout,
         training=adapter.training,
-        scores=[_Score(**scores) for scores in adapter.scores],
+        scores=[CardScore(**scores) for scores in adapter.scores],
     )
     with replace_folder(folder, KIND, inputs) as draft:
         config.save_pretrained(str(draft))
@@ -107,8 +98,7 @@ class Stored:
             raise FewturnError(f"{name} is no fewturn adapter. Give a folder that `fewturn train` wrote.")
         if not isinstance(stored := content.get("format"), int) or stored < FORMAT:
             raise _damaged(name, f"{SIDE_FILE} has a bad format")
-        if stored > FORMAT:
-            raise FewturnError(f"{name} has format {stored}; this fewturn reads {FORMAT}. Upgrade fewturn.")
+        require_format(name, stored, FORMAT)
         try:
             return cls(name, _SideFile.model_validate(content), load_file(folder / WEIGHTS)["prompt_embeddings"])
         except ValidationError as error:
