@@ -19,7 +19,6 @@ from fewturn.terminal import progress
 from fewturn.tracker.checkpoints import Checkpoint
 from fewturn.tracker.examples import Example
 from fewturn.tracker.model import PromptModel
-from fewturn.tracker.optimizer import make_optimizer
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +47,11 @@ def make_batches(model: PromptModel, examples: Sequence[Example], size: int, rng
         cut = [run[at : at + size] for at in range(0, len(run), size)]
         batches += rng.sample(cut, len(cut))
     return batches
+
+
+def make_optimizer(bank: Tensor, learning_rate: float) -> torch.optim.Optimizer:
+    """Its `state_dict` goes into checkpoints, and so must hold all its state, as tensors and plain numbers."""
+    return torch.optim.Adam([bank], lr=learning_rate, betas=(0.9, 0.99))
 
 
 def fit(model: PromptModel, batches: Batches, learning_rate: float, *, resume: bool = True) -> float:
