@@ -189,3 +189,20 @@ def test_a_bad_grid_gets_one_message_and_no_record(run, text, message):
 def test_vary_crosses_settings_with_runs(run):
     listed = run("vary: {shots: [1, 2], train.steps: 0}\nruns: {a: , b: {seed: 1}}", "--list").out
     assert [line.split()[0] for line in listed.splitlines()] == ["a-1-0", "b-1-0", "a-2-0", "b-2-0"]
+
+
+def test_a_record_is_outdated_when_a_folder_of_data_changes(run):
+    Path("shop").mkdir()
+    rows, grid = read_rows("train.jsonl"), "runs: {a: {data: shop}}"
+    write_rows("shop/train.jsonl", rows)
+    run(grid)
+    Path("shop/.DS_Store").write_text("x")
+    assert "JGA" in run(grid, "--list").out
+    write_rows("shop/train.jsonl", rows[1:])
+    assert "outdated: shop changed" in run(grid, "--list").out
+
+
+def test_a_record_cut_down_by_hand_gets_one_message(run):
+    (folder := Path("benchmarks/results/mine")).mkdir(parents=True)
+    (folder / "a.json").write_text('{"kind": "benchmark", "format": 1, "settings": {}}')
+    assert "a.json is damaged" in run("runs: {a: }", "--list", status=1).err

@@ -1,8 +1,10 @@
 """The contract of a grid. Packages register theirs in the entry-point group `fewturn.grids`."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from os.path import isfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -50,7 +52,7 @@ class Run(Settings, ABC):
         """The digest of each file that a setting names."""
         # Unlike `Path.is_file`, `isfile` takes a text that is too long to be a path.
         named = filter(isfile, _texts(self.settings()))
-        return {text: file_sha256(Path(text))[:16] for text in named}
+        return {text: _file_digest(Path(text)) for text in named}
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,24 @@ class Grid:
     """The file in the docs folder that holds the tables."""
     plots: Mapping[str, Callable[[Records, "Figure"], None]] = field(default_factory=dict)
     """From the name of an SVG file to the function that draws it."""
+
+
+def folder_digest(folder: Path) -> str:
+    """Of the names and content of its files, less hidden ones."""
+    names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+    listing = [(name, _file_digest(folder / name)) for name in names if "/." not in f"/{name}"]
+    return hashlib.sha256(repr(listing).encode()).hexdigest()[:16]
+
+
+def _file_digest(path: Path) -> str:
+    status = path.stat()
+    return _digest_of(path.resolve(), status.st_size, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=4096)
+def _digest_of(path: Path, *version: int) -> str:
+    """Every run of a grid asks again for every other, so a file is read once for each `version` of it."""
+    return file_sha256(path)[:16]
 
 
 def _texts(content: Any) -> Iterator[str]:

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from fewturn.benchmark.grid import Grid, Record
 from fewturn.benchmark.provenance import Stopwatch, maker
-from fewturn.errors import FewturnError, unknown
+from fewturn.errors import FewturnError, require_format, unknown
 from fewturn.formats.documents import read_json
 from fewturn.outputs import replace_file
 
@@ -42,8 +42,9 @@ class Results:
         record = read_json(path)
         if not isinstance(record, dict) or record.get("kind") != _KIND or not isinstance(record.get("settings"), dict):
             raise FewturnError(f"{path} is no benchmark record. Move it, or give another --results folder.")
-        if record.get("format") != FORMAT:
-            raise FewturnError(f"{path} has format {record.get('format')}; this fewturn reads {FORMAT}. Upgrade it.")
+        require_format(path, record.get("format"), FORMAT)
+        if not {"commit", "fewturn"} <= record.keys() or not isinstance(record.get("files", {}), dict):
+            raise FewturnError(f"{path} is damaged. Delete it to make the run again.")
         return record
 
     def differences(self, name: str, record: Record) -> list[str]:
@@ -54,8 +55,11 @@ class Results:
         return sorted(key for key in then.keys() | now.keys() if then.get(key) != now.get(key)) or edited
 
     def finished(self) -> dict[str, Record]:
-        found = {name: self.stored(name) for name in self.grid.runs}
-        return {name: record for name, record in found.items() if record and not self.differences(name, record)}
+        return {name: record for name in self.grid.runs if (record := self._current(name))}
+
+    def _current(self, name: str) -> Record | None:
+        record = self.stored(name)
+        return record if record and not self.differences(name, record) else None
 
     def status(self, name: str) -> str:
         if not (record := self.stored(name)):
@@ -67,7 +71,7 @@ class Results:
     def complete(self, patterns: Sequence[str] = ()) -> Iterator[str]:
         """Make each chosen run that has no current record and that no other process holds, and yield its name."""
         for name in self.chosen(patterns):
-            if name in self.finished():
+            if self._current(name):
                 continue
             if obstacle := self.grid.runs[name].obstacle():
                 log.warning("%s is left out: %s", name, obstacle)
@@ -79,7 +83,7 @@ class Results:
                 log.info("%s is being run by another process.", name)
                 continue
             try:
-                if name not in self.finished():
+                if not self._current(name):
                     self._make(name)
                     yield name
             finally:

@@ -1,10 +1,12 @@
 """The settings of a tracker's run: what it learns from, and what it is tested on."""
 
+from os.path import isdir
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
-from fewturn.benchmark.grid import Record, Records, Run, Settings
+from fewturn.benchmark.grid import Record, Records, Run, Settings, folder_digest
 
 
 class Tested(Settings):
@@ -44,6 +46,16 @@ class TrackerRun(Run):
         if self.adapters and (self.shots or self.train or any(run.adapters for run in self.adapters.values())):
             raise ValueError("a run with adapters takes no shots or train, and names only runs that train")
         return self
+
+    def files(self) -> dict[str, str]:
+        """Data may also be a folder."""
+        sources = [self.data, *(tested.data for tested in (self.test, *self.labels.values()))]
+        folders = {source: folder_digest(Path(source)) for source in sources if source and isdir(source)}  # noqa: PTH112
+        return (
+            {name: digest for run in self.adapters.values() for name, digest in run.files().items()}
+            | super().files()
+            | folders
+        )
 
     def measure(self, finished: Records) -> Record:
         from fewturn.benchmark.tracking import measure
