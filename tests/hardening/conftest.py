@@ -1,0 +1,46 @@
+import pytest
+
+from fewturn.dialogues.inference import infer_schema
+from fewturn.tracker.backbone import Backbone
+from fewturn.tracker.examples import slot_examples
+from fewturn.tracker.model import Answer, PromptModel
+from fewturn.tracker.queries import is_topic
+from fewturn.tracker.topics import Topics
+
+
+@pytest.fixture(scope="session")
+def tiny(tiny_t5):
+    return Backbone.load(tiny_t5, dtype="float32")
+
+
+@pytest.fixture
+def loaded_once(tiny, monkeypatch):
+    """Commands and `from_pretrained` get the tiny T5 without reading it again."""
+    monkeypatch.setattr(Backbone, "load", lambda *args: tiny)
+
+
+@pytest.fixture
+def teach(monkeypatch, loaded_once):
+    """Stands in for a model that has learned `dialogues` perfectly: it writes the very tokens that training asks for.
+
+    All else is real, so a value that comes back wrong was lost by fewturn and not by a small random model.
+    """
+
+    def teach(dialogues, declared=None):
+        schema = infer_schema(dialogues, declared)
+        taught = {
+            example.query: example.answer
+            for dialogue in dialogues
+            for domain in dialogue.domains
+            for example in slot_examples(dialogue, schema.restricted([domain]), Topics(domain, schema, []), (), 2)
+        }
+
+        def answer(model, query):
+            if is_topic(query.slot) or not taught.get(query):
+                return Answer("", float(not is_topic(query.slot)))
+            written = model._target(query, taught[query])[len(model.layout.slots[query.slot].start) : -1]
+            return Answer(model.backbone.tokenizer.decode(written).strip(), 0.9)
+
+        monkeypatch.setattr(PromptModel, "answer", lambda model, queries, _: [answer(model, q) for q in queries])
+
+    return teach
