@@ -4,6 +4,7 @@ import ctypes
 import errno
 import json
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -188,12 +189,9 @@ def _scratch_beside(path: Path) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix=".fewturn-", dir=path.parent) as scratch:
             yield Path(scratch)
     except Exception as error:
-        if not _is_full(error):
+        # safetensors and tokenizers give the system's number only in the text of an error of their own.
+        quoted = re.search(r"\(os error (\d+)\)$", str(error))
+        code = int(quoted[1]) if quoted else getattr(error, "errno", None)
+        if code not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
-        raise OSError(errno.ENOSPC, f"No space left to write {path}. Free some, or write to another disk.") from error
-
-
-def _is_full(error: Exception) -> bool:
-    """safetensors and tokenizers give the system's number only in the text of an error of their own."""
-    codes = (errno.ENOSPC, errno.EDQUOT)
-    return getattr(error, "errno", None) in codes or any(f"(os error {code})" in str(error) for code in codes)
+        raise OSError(code, f"No space left to write {path}. Free some, or write to another disk.") from error

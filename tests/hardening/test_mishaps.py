@@ -1,6 +1,7 @@
 """A full disk, Ctrl-C, and several processes on one cache."""
 
 import errno
+import gc
 import io
 import multiprocessing
 import os
@@ -91,6 +92,23 @@ def test_a_full_disk_gives_one_message_and_keeps_the_earlier_output(cli, fill, t
         f"No space left to write {Path(command.split()[-1] if '-n' not in command else 'out.jsonl').resolve()}"
         in ran.err
     )
+    assert contents() == before
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet", "jsonl.gz"])
+def test_a_write_that_the_system_cuts_short_gives_one_message(suffix):
+    resource = pytest.importorskip("resource")
+    rows, limits = to_dataset([dialogue("d", *[("", "Hello", {})] * 200)]), resource.getrlimit(resource.RLIMIT_FSIZE)
+    write_file(rows, f"out.{suffix}")
+    before = contents()
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500, limits[1]))
+    try:
+        with pytest.raises(OSError, match=f"No space left to write .*out.{suffix}"):
+            write_file(rows, f"out.{suffix}")
+        gc.collect()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert contents() == before
 
 

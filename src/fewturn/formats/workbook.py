@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -62,9 +63,16 @@ class Workbook(Format):
             cell.data_type, cell.number_format = "s", "@"
             return cell
 
-        for row in table:
-            sheet.append([text_cell(text) if text else None for text in row])
-        book.save(path)
+        # What openpyxl leaves open on a full disk would print a traceback when it is collected.
+        try:
+            for row in table:
+                sheet.append([text_cell(text) if text else None for text in row])
+        except OSError:
+            with suppress(Exception):
+                sheet.close()
+            raise
+        book.save(packed := io.BytesIO())
+        path.write_bytes(packed.getvalue())
 
 
 def _sheets(source: Source) -> dict[str, dict[int, list[str]]]:
