@@ -8,6 +8,7 @@ from builders import dialogue
 from datasets import DatasetDict, concatenate_datasets, load_from_disk
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from stand_ins import plain_coco
 
 from fewturn import FewturnError, augment, load_dataset, plugins, sample_shots
 from fewturn.augmentation import drawing
@@ -21,8 +22,15 @@ from fewturn.dialogues.model import Turn, domain_of
 from fewturn.dialogues.normalize import is_implicit, is_time, normalize
 from fewturn.dialogues.rows import iter_dialogues, to_dataset, to_row
 
-METHODS = ["values", "nshot", "velocidapter"]
+METHODS = ["values", "nshot", "velocidapter", "coco"]
 every_method = pytest.mark.parametrize("method", METHODS)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _plain_coco():
+    """The suite asks for thousands of rows. tests/coco runs the real models."""
+    with plain_coco():
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +84,8 @@ def test_no_old_value_is_left_in_the_text(seeds, method):
     rows = augment(seeds, method, 200, schema={"cab": {"from": places, "to": places}})
     old = {v[0] for d in iter_dialogues(seeds) for s, v in d.turns[-1].state.items() if s in ("cab-from", "cab-to")}
     for new in iter_dialogues(rows):
-        assert not any(place.lower() in text_of(new.turns).lower() for place in {*old, "Yarrow Baths"})
+        written = new.turns[-1].user if method == "coco" else text_of(new.turns)  # its history keeps text and labels
+        assert not any(place.lower() in written.lower() for place in {*old, "Yarrow Baths"})
 
 
 @every_method
@@ -93,11 +102,12 @@ def test_yes_dontcare_and_withdrawals_stay_with_their_words(made, method):
     cues = {"I have a dog": ("cab-pets", ("yes",)), "Any time.": ("cab-out", ("dontcare",))}
     met = set()
     for new in iter_dialogues(made(method)):
-        for turn, changed in zip(new.turns, new.changes(), strict=True):
+        worded_anew = new.method_path == "generated"
+        for turn, changed in zip(new.turns[: len(new.turns) - worded_anew], new.changes(), strict=False):
             for cue, change in (cues | {"Forget the time": ("cab-out", ())}).items():
                 assert (cue in turn.user) == (change in changed.items())
                 met |= {cue} if cue in turn.user else set()
-    assert len(met) == 3
+    assert len(met) == (2 if method == "coco" else 3)  # "Any time." ends its source, so it is in no history
 
 
 @every_method
@@ -243,7 +253,7 @@ def test_one_string_goes_on_serving_two_slots(method):
     source = to_dataset([dialogue("d", ("", "In Ely. Make both counts 2.", state))])
     shared = [d.turns[0] for d in iter_dialogues(augment(source, method, 40)) if "both counts" in d.turns[0].user]
     assert len({turn.state["inn-rooms"] for turn in shared}) > 1
-    assert all(turn.state["inn-rooms"] == turn.state["inn-nights"] == (turn.user[-2],) for turn in shared)
+    assert all(turn.state["inn-rooms"] == turn.state["inn-nights"] == (turn.user.split()[-1][:-1],) for turn in shared)
 
 
 @every_method

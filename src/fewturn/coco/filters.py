@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from fewturn.coco.goals import Goal
 from fewturn.coco.sites import overlap, splice
+from fewturn.coco.topics import names_any, topic_of
 from fewturn.dialogues.align import find
 from fewturn.dialogues.inference import is_yes_no, words_of
 from fewturn.dialogues.mentions import Range
 from fewturn.dialogues.model import domain_of, name_of
-from fewturn.dialogues.normalize import WEEKDAYS, normalize
+from fewturn.dialogues.normalize import WEEKDAYS, is_implicit, normalize
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.dialogues.spellings import NUMBER_WORDS, times_in
 
@@ -29,6 +30,11 @@ _FIGURE = re.compile(rf"\d|\b(?:{'|'.join([*NUMBER_WORDS[2:], *WEEKDAYS])})\b", 
 _INDIFFERENT = re.compile(
     r"(?:n['’]?t|\bnot|\bno) (?:\w+ ){0,3}(?:care|matter|mind|preferences?|picky|particular|important)\b", re.IGNORECASE
 )
+_ASSENT = re.compile(r"(?:yes|sure|great|perfect|(?:that )?(?:sounds|works|would be|will be))\b", re.IGNORECASE)
+_NAMED_BEFORE = re.compile(r"(\w+) (?:is|be|(?:to|should|will) be) (?:the |an? )?$", re.IGNORECASE)
+_CALLED = re.compile(r"(\w+) (?:called|named) (?:the )?$", re.IGNORECASE)
+_NAMED_AFTER = re.compile(r" (?:as|for|to be) the (?:\w+ )?(\w+)(?:[.,?!]|$)", re.IGNORECASE)
+_GIVEN_A_VALUE = re.compile(r"(?: \w+)? (?:to|should) be\b(?! included| free| available)", re.IGNORECASE)
 _EMPTY_WORDS = {"has", "have", "add", "are", "with", "for", "the", "allowed", "available", "serves", "offers", "needs"}
 
 
@@ -56,16 +62,48 @@ def match_values(goal: Goal, text: str, schema: Schema) -> Mentions | None:
     rest = splice(text, {place: "X" * (place[1] - place[0]) for place in said})[0]
     if any(_is_denied(rest, place) for place in said) or _names_more(goal, rest, schema):
         return None
-    return mentions
+    return mentions if all(names_any(words, text) for words in goal.topics) else None
+
+
+def stutters(goal: Goal, text: str, mentions: Mentions) -> bool:
+    """Whether `text` repeats a sentence or a value, as beam search likes to."""
+    sentences = re.findall(r"\w[^.?!]*", text.lower())
+    values = [normalize(value) for value in goal.values.values()]
+    said = ((normalize(goal.values[slot]), own) for slot, own in mentions.items())
+    repeats = (len(own) > values.count(value) for value, own in said if not is_implicit(value))
+    return len(set(sentences)) < len(sentences) or any(repeats)
+
+
+def misnames(text: str, mentions: Mentions, schema: Schema) -> bool:
+    """Whether `text` gives a value under another slot's name, as in "the date is 10:15", or gives a feature one."""
+    names = {slot: words_of(name_of(slot)).split()[-1:] for slot in schema.restricted(set(map(domain_of, mentions)))}
+    for slot, start, end in ((slot, *place) for slot, places in mentions.items() for place in places):
+        if is_yes_no(schema[slot]):
+            if _GIVEN_A_VALUE.match(text, end):
+                return True
+        elif called := _CALLED.search(text[:start]):
+            own = set(words_of(name_of(slot)).split())
+            if called[1].lower() not in own and own - {"name", "title", topic_of(domain_of(slot))}:
+                return True
+        elif named := _NAMED_BEFORE.search(text[:start]) or _NAMED_AFTER.match(text, end):
+            word = [named[1].lower()]
+            if word != names[slot] and word in names.values():
+                return True
+    return False
+
+
+def feature_words(name: str, slot: Slot) -> list[tuple[str, ...]]:
+    """What a yes/no slot is about: each word of its name, with the description's "or" for that word."""
+    words = [word for word in words_of(name_of(name)).split() if len(word) > 2 and word not in _EMPTY_WORDS]
+    pairs = re.findall(r"(\w+) or (?!not\b)(\w+)", (slot.description or "").lower())
+    groups = ([word, *(other for pair in pairs if word in pair for other in pair)] for word in words)
+    return [tuple(dict.fromkeys(stem for word in group for stem in (word, word.removesuffix("s")))) for group in groups]
 
 
 def find_feature(name: str, slot: Slot, text: str) -> list[Range]:
-    """Where `text` names what a yes/no slot is about: a word of its name, or the description's "or" for that word."""
-    words = [word for word in words_of(name_of(name)).split() if len(word) > 2 and word not in _EMPTY_WORDS]
-    for pair in re.findall(r"(\w+) or (?!not\b)(\w+)", (slot.description or "").lower()):
-        words += pair if set(pair) & set(words) else ()
-    stems = {stem for word in words for stem in (word, word.removesuffix("s"))}
-    return sorted({place for stem in stems for place in find(stem, text)})
+    """Where `text` says the feature's words, if it says them all."""
+    found = [{place for word in group for place in find(word, text)} for group in feature_words(name, slot)]
+    return sorted(set().union(*found)) if all(found) else []
 
 
 def _is_denied(text: str, place: Range) -> bool:
@@ -86,8 +124,8 @@ def _names_more(goal: Goal, rest: str, schema: Schema) -> bool:
     return any(find(value, rest) for value in {*goal.others, *closed} if normalize(value) not in topics)
 
 
-def asks_no_more(goal: Goal, mentions: Mentions, detections: Iterable[Detection]) -> bool:
-    """Whether the classifier finds no slot beyond the goal, no value in another's role, and every accepted offer.
+def asks_no_more(goal: Goal, text: str, mentions: Mentions, detections: Iterable[Detection]) -> bool:
+    """Whether the classifier finds no slot beyond the goal and no value in another's role, and offers are accepted.
 
     On a value that it gives to the right slot, it may give it to others too: a new schema's slots can look alike.
     """
@@ -99,7 +137,7 @@ def asks_no_more(goal: Goal, mentions: Mentions, detections: Iterable[Detection]
             touched = [(owner, own) for owner in mentions for own in mentions[owner] if overlap(place, own)]
             if not (any(_finds(found, owner, own) for owner, own in touched) if touched else slot in goal.values):
                 return False
-    return all(mentions[slot] or slot in found for slot in goal.values)
+    return bool(_ASSENT.match(text)) or all(mentions[slot] or slot in found for slot in goal.values)
 
 
 def _finds(found: Mapping[str, Sequence[Range]], slot: str, mention: Range) -> bool:

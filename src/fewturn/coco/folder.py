@@ -20,7 +20,7 @@ CONFIG, WEIGHTS, EXTRAS = "adapter_config.json", "adapter_model.safetensors", "e
 
 
 class Run(BaseModel):
-    """The training of one part."""
+    """The training of one part. Steps and seconds include those of the models that it went on from."""
 
     examples: int
     steps: int
@@ -36,6 +36,8 @@ class Record(BaseModel):
     dialogues: int
     domains: list[str]
     """All that the models have learned from, also before this run."""
+    topics: dict[str, list[str]]
+    """The words that tell those domains apart."""
     seed: int
     license: str
     credit: str

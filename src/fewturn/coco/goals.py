@@ -27,6 +27,8 @@ class Goal:
     """The slots whose values only the system said. The user may accept them without repeating them."""
     others: tuple[str, ...] = ()
     """The dialogue's values. Those that are not the goal's must not come up."""
+    topics: tuple[tuple[str, ...], ...] = ()
+    """Groups of words that show a domain. The user must say one of each."""
 
 
 def goal_at(site: Site, values: dict[str, str]) -> Goal:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from random import Random
+from typing import Any
 
 import yaml
 
@@ -22,7 +23,8 @@ from fewturn.dialogues.schema import Schema, Slot
 
 _LONGEST = 220
 """In characters. Longer utterances are few and slow."""
-_SWAPPED, _JOINED, _RENAMED, _MADE_UP, _UNDESCRIBED = 0.6, 0.25, 0.2, 0.12, 0.15
+_SWAPPED, _JOINED, _RENAMED, _MADE_UP, _UNDESCRIBED = 0.6, 0.25, 0.3, 0.3, 0.15
+_MADE_UP_KINDS = {"open": 5, "feature": 3, "person": 1}
 _SENTENCE = re.compile(r"\S.*?(?:[.?!](?= )|$)")
 _REPLY = re.compile(r"(?:(?:yes|no|sure|ok|okay|great|well|oh|thanks|hi|hello)\b(?:,? please)?[,!]? )*", re.IGNORECASE)
 
@@ -45,6 +47,11 @@ class Lesson:
     @property
     def goal(self) -> Goal:
         return Goal(self.system, self.values)
+
+    @property
+    def wording(self) -> str:
+        """The utterance without its values."""
+        return splice(self.user, {place: " " for places in self.mentions.values() for place in places})[0]
 
 
 def real_lessons(dialogues: Sequence[Dialogue], schema: Schema) -> Iterator[Lesson]:
@@ -75,9 +82,21 @@ def _lesson(site: Site, domain: str, schema: Schema) -> Lesson:
 
 
 @cache
-def phrases() -> dict[str, list[str]]:
-    content = yaml.safe_load(files(__package__).joinpath("phrases.yaml").read_bytes())
-    return {name: line.split(" | ") for name, line in content.items()}
+def _phrases() -> dict[str, Any]:
+    book: dict[str, Any] = yaml.safe_load(files(__package__).joinpath("phrases.yaml").read_bytes())
+    return book
+
+
+def _choices(kind: str, part: str) -> list[str]:
+    return str(_phrases()["slots"][kind][part]).split(" | ")
+
+
+def made_up_wording() -> Iterator[str]:
+    """The user's words around made-up values."""
+    lines = (
+        line for kind in _phrases()["slots"] for part in ("statements", "answers") for line in _choices(kind, part)
+    )
+    return (line.format(noun="", v="") for line in lines)
 
 
 class Variations:
@@ -95,7 +114,7 @@ class Variations:
             (_JOINED * lesson.exact, self._joined),
             (_SWAPPED, self._swapped),
             (_UNDESCRIBED, self._undescribed),
-            (_MADE_UP * lesson.exact, self._with_made_up_slot),
+            (_MADE_UP * lesson.exact, self._with_made_up_slots),
             (_RENAMED, self._renamed),
         ):
             if self.rng.random() < share:
@@ -124,36 +143,43 @@ class Variations:
         slots = {name: slot.model_copy(update={"description": None}) for name, slot in lesson.schema.items()}
         return replace(lesson, schema=Schema(slots))
 
-    def _with_made_up_slot(self, lesson: Lesson) -> Lesson:
-        """Several are added to the schema, and the user gives one of them."""
-        rng, book, topic = self.rng, phrases(), words_of(lesson.domain)
-        nouns = rng.sample([noun for noun in book["slots"] if f"{lesson.domain}-{noun}" not in lesson.schema], 3)
-        slots = {
-            f"{lesson.domain}-{noun}": Slot(
-                type="open", description=rng.choice(book["descriptions"]).format(noun=noun, topic=topic)
-            )
-            for noun in nouns
-        }
-        slot, noun = next(iter(slots)), nouns[0]
-        words = (rng.choice(generators.QUALITIES), generators.name(rng, 2).title(), generators.date(rng))
-        value = rng.choice((*words, str(rng.randrange(1, 30) * rng.choice((1, 1, 20)))))
-        asked = rng.random() < 0.25
-        before, after = rng.choice(book["answers" if asked else "statements"]).replace("{noun}", noun).split("{v}")
-        said = replace(
-            lesson,
-            schema=Schema({**lesson.schema, **slots}),
-            user=before + value + after,
-            values={slot: value},
-            mentions={slot: [(len(before), len(before) + len(value))]},
-        )
-        if asked:
-            return replace(said, system=rng.choice(book["questions"]).format(noun=noun))
-        return said if rng.random() < 0.2 else _followed_by(lesson, said)
+    def _with_made_up_slots(self, lesson: Lesson) -> Lesson:
+        """Three join the schema. The user gives one or two of them, mostly after the turn's own values."""
+        rng, made = self.rng, {}
+        for kind in rng.choices(list(_MADE_UP_KINDS), list(_MADE_UP_KINDS.values()), k=3):
+            noun = rng.choice(_choices(kind, "nouns"))
+            description = rng.choice(_choices(kind, "descriptions")).format(noun=noun, topic=words_of(lesson.domain))
+            if kind == "feature":
+                name = f"{lesson.domain}-{rng.choice(('', '', 'has '))}{noun}"
+                made[name] = (kind, noun, Slot(type="categorical", values=("yes", "no"), description=description))
+            else:
+                made[f"{lesson.domain}-{noun}"] = (kind, noun, Slot(type="open", description=description))
+        made = {name: entry for name, entry in made.items() if name not in lesson.schema}
+        lesson = replace(lesson, schema=Schema({**lesson.schema, **{name: entry[2] for name, entry in made.items()}}))
+        for place, (name, (kind, noun, _)) in enumerate(list(made.items())[: rng.choice((1, 1, 2))]):
+            alone = place == 0 and rng.random() < 0.3
+            asked = alone and rng.random() < 0.6
+            text = self._made_up_value(kind, noun)
+            frame = rng.choice(_choices(kind, "answers" if asked else "statements"))
+            before, after = frame.replace("{noun}", noun).split("{v}")
+            system = rng.choice(_choices(kind, "questions")).format(noun=noun) if asked else lesson.system
+            values = {name: "yes" if kind == "feature" else text}
+            mentions = {name: [(len(before), len(before) + len(text))]}
+            said = replace(lesson, system=system, user=before + text + after, values=values, mentions=mentions)
+            lesson = said if alone else _followed_by(lesson, said)
+        return lesson
+
+    def _made_up_value(self, kind: str, noun: str) -> str:
+        rng = self.rng
+        if kind != "open":
+            return noun if kind == "feature" else generators.name(rng, rng.choice((1, 2, 2))).title()
+        words = (rng.choice(generators.QUALITIES), rng.choice(generators.THINGS), generators.name(rng, 2).title())
+        return rng.choice((*words, generators.date(rng), str(rng.randrange(1, 30) * rng.choice((1, 1, 20)))))
 
     def _renamed(self, lesson: Lesson) -> Lesson:
         """The same turn in a made-up domain, and with dates for its days."""
         topic = re.compile(rf"\b{re.escape(words_of(lesson.domain))}(?=s?\b)", re.IGNORECASE)
-        new = self.rng.choice(phrases()["domains"])
+        new = self.rng.choice(_phrases()["domains"].split(" | "))
         days = [slot for slot, places in lesson.mentions.items() if places and lesson.schema[slot].type == "day"]
         lesson = _with_values(lesson, {slot: generators.date(self.rng) for slot in days})
         places = {place: lesson.user[slice(*place)] for places in lesson.mentions.values() for place in places}

@@ -1,19 +1,21 @@
 """CoCo for many turns at once: goals, beams, both filters, and substitution where no beam passes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from random import Random
 from string import capwords
 from typing import NamedTuple
 
 from fewturn.coco.combinations import count_partners
-from fewturn.coco.filters import asks_no_more, match_values
+from fewturn.coco.filters import Mentions, asks_no_more, match_values, misnames, stutters
 from fewturn.coco.goals import Goal, draw_goal, state_after
 from fewturn.coco.models import Models
 from fewturn.coco.sites import Site
 from fewturn.coco.substitution import substitute
+from fewturn.coco.topics import topics_to_name
 from fewturn.coco.values import NewValues, Side
 from fewturn.coco.wording import case_for, request_for
+from fewturn.dialogues.generators import is_date
 from fewturn.dialogues.model import Dialogue, Turn, domain_of
 from fewturn.dialogues.schema import Schema
 
@@ -34,7 +36,8 @@ class Rewriter:
         self.partners = count_partners(schema, dialogues)
 
     def goal(self, site: Site, combinations: str, seed: str) -> Goal | None:
-        return draw_goal(site, self.partners[combinations], self.partners["neutral"], self.source, Random(seed))
+        goal = draw_goal(site, self.partners[combinations], self.partners["neutral"], self.source, Random(seed))
+        return goal and replace(goal, topics=topics_to_name(site, self.models.record.topics))
 
     def substituted(self, site: Site, seed: str) -> Rewritten | None:
         turn = substitute(site, self.source, Random(seed))
@@ -52,20 +55,33 @@ class Rewriter:
         return [made.get(place) or self.substituted(*job) for place, job in enumerate(jobs)]
 
     def _capitalised(self, goal: Goal) -> Goal:
-        """The generator copies an open value as it is given, and users write about half of them with capitals."""
+        """The generator copies an open value as it is given, and users write about half their names with capitals."""
         values = {
             slot: capwords(value)
-            if self.schema[slot].type == "open" and value.islower() and len(goal.system + value) % 2
+            if self.schema[slot].type == "open"
+            and value.islower()
+            and not is_date(value)
+            and len(goal.system + value) % 2
             else value
             for slot, value in goal.values.items()
         }
         return replace(goal, values=values)
 
+    def _matching(self, goal: Goal, texts: Iterable[str]) -> Iterator[tuple[str, Mentions]]:
+        for text in texts:
+            mentions = match_values(goal, text, self.schema)
+            if (
+                mentions is not None
+                and not stutters(goal, text, mentions)
+                and not misnames(text, mentions, self.schema)
+            ):
+                yield text, mentions
+
     def say(self, goals: Sequence[Goal]) -> list[str | None]:
         """The best beam for each goal that passes both filters. The classifier reads no beam below that one."""
         beams = self.models.write([request_for(self._capitalised(goal), self.schema) for goal in goals])
         waiting = {
-            place: [(text, found) for text in texts if (found := match_values(goal, text, self.schema)) is not None]
+            place: list(self._matching(goal, texts))
             for place, (goal, texts) in enumerate(zip(goals, beams, strict=True))
         }
         slots = [self.schema.restricted(set(map(domain_of, goal.values))) for goal in goals]
@@ -73,6 +89,6 @@ class Rewriter:
         while best := {place: texts.pop(0) for place, texts in waiting.items() if texts and said[place] is None}:
             cases = [case_for(goals[place].system, text, slots[place]) for place, (text, _) in best.items()]
             for (place, (text, mentions)), detections in zip(best.items(), self.models.detect(cases), strict=True):
-                if asks_no_more(goals[place], mentions, detections):
+                if asks_no_more(goals[place], text, mentions, detections):
                     said[place] = text
         return said

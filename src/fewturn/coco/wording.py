@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from fewturn.coco.filters import feature_words
 from fewturn.coco.goals import Goal
-from fewturn.dialogues.inference import words_of
+from fewturn.dialogues.inference import is_yes_no, words_of
 from fewturn.dialogues.model import domain_of, name_of
 from fewturn.dialogues.schema import Schema
 
@@ -25,6 +26,8 @@ class Request(NamedTuple):
     system: str
     goal: str
     domains: tuple[str, ...]
+    needs: tuple[tuple[str, ...], ...]
+    """Groups of words, of each of which one must be written."""
     values: tuple[str, ...]
 
 
@@ -44,12 +47,16 @@ def slot_text(slot: str, schema: Schema) -> SlotText:
 
 def request_for(goal: Goal, schema: Schema) -> Request:
     lines: dict[str, list[str]] = {}
-    for slot, value in goal.values.items():
+    values = {slot: "yes" if is_yes_no(schema[slot]) else value for slot, value in goal.values.items()}
+    for slot, value in values.items():
         _, name, description, _ = slot_text(slot, schema)
         named = name if description == name else f"{name}, {description}"
         lines.setdefault(words_of(domain_of(slot)), []).append(f"{named} = {value}")
     text = " ".join(f"Goal for {domain}: {' | '.join(parts)}" for domain, parts in lines.items())
-    return Request(_ending(goal.system), text, tuple(lines), tuple(goal.values.values()))
+    needs: list[tuple[str, ...]] = []
+    for slot in (slot for slot in values if slot not in goal.accepted):
+        needs += feature_words(slot, schema[slot]) if is_yes_no(schema[slot]) else [(values[slot],)]
+    return Request(_ending(goal.system), text, tuple(lines), (*needs, *goal.topics), tuple(values.values()))
 
 
 def case_for(system: str, user: str, schema: Schema) -> Case:

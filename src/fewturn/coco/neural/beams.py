@@ -4,7 +4,7 @@ The beams of one input are decoded as five positions of one sequence, each of wh
 the cache is never reordered, and the encoder's output is not copied for each beam.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -13,6 +13,8 @@ from torch.nn.functional import scaled_dot_product_attention
 from fewturn.tracker.kernels import CrossAttention
 
 BEAMS = 5
+_DEBT = 2.0
+"""What a beam's log-probability is lowered by for each thing that it has yet to say."""
 _ROWS_TOGETHER = 4
 """Finished inputs leave the batch in groups, because each new shape costs a kernel on the CPU."""
 
@@ -63,44 +65,48 @@ class _Decoder:
         self.written = [[tensor[: len(rows)] for tensor in pair] for pair in self.written]
 
 
+class Choice(NamedTuple):
+    """What may be written. The masks are by input and by token of `vocabulary`."""
+
+    vocabulary: Tensor
+    rivals: Tensor
+    """The tokens that share the probability."""
+    allowed: Tensor
+    needs: Tensor
+    """By input, group and token. A beam cannot end before it holds a token of each group that has any."""
+
+
 @torch.inference_mode()
 def beam_search(
-    t5: Any,
-    words: Tensor,
-    encoded: Tensor,
-    mask: Tensor,
-    vocabulary: Tensor,
-    rivals: Tensor,
-    allowed: Tensor,
-    longest: int,
+    t5: Any, words: Tensor, encoded: Tensor, mask: Tensor, choice: Choice, longest: int
 ) -> list[list[list[int]]]:
-    """For each input up to `BEAMS` finished token lists, by falling mean log-probability.
-
-    `words` is the output head. `rivals` and `allowed` mark, for each input, the tokens of `vocabulary` that share the
-    probability and those that may be written.
-    """
+    """For each input up to `BEAMS` token lists, by falling mean log-probability. `words` is the output head."""
+    vocabulary, rivals, allowed, needs = choice
     decoder, head = _Decoder(t5, encoded, mask, longest), words[vocabulary].float().T
     rows = list(range(len(encoded)))
     finished: list[list[tuple[float, list[int]]]] = [[] for _ in rows]
     tokens = vocabulary.new_full((len(rows), BEAMS, 1), t5.config.decoder_start_token_id)
     parents = torch.zeros_like(tokens[..., 0])
-    scores = head.new_full((len(rows), BEAMS), -torch.inf)
-    scores[:, 0] = 0
+    end = int(torch.searchsorted(vocabulary, t5.config.eos_token_id))
+    needs = needs.float()
+    missing = needs.amax(-1)[:, None].repeat(1, BEAMS, 1)
+    scores = -_DEBT * missing.sum(-1)
+    scores[:, 1:] = -torch.inf
     for length in range(1, longest + 1):
         logits = (decoder.step(tokens[..., -1], parents).float() @ head).masked_fill(~rivals[:, None], -torch.inf)
-        totals = (scores[..., None] + logits.log_softmax(-1)).masked_fill(~allowed[:, None], -torch.inf)
-        scores, best = totals.flatten(1).topk(2 * BEAMS)
-        parents, new = best // len(vocabulary), vocabulary[best % len(vocabulary)]
-        ends = new == t5.config.eos_token_id
+        totals = scores[..., None] + logits.log_softmax(-1) + _DEBT * missing @ needs
+        totals[..., end].masked_fill_(missing.any(-1), -torch.inf)
+        scores, best = totals.masked_fill_(~allowed[:, None], -torch.inf).flatten(1).topk(2 * BEAMS)
+        parents, new = best // len(vocabulary), best % len(vocabulary)
         searching = [len(finished[row]) < BEAMS for row in rows]
-        for row, rank in (ends & scores.isfinite())[:, :BEAMS].nonzero().tolist():
+        for row, rank in ((new == end) & scores.isfinite())[:, :BEAMS].nonzero().tolist():
             if searching[row]:
-                finished[rows[row]].append(
-                    (scores[row, rank].item() / length, tokens[row, parents[row, rank], 1:].tolist())
-                )
-        scores, going = scores.masked_fill(ends, -torch.inf).topk(BEAMS)
-        parents = parents.gather(1, going)
-        tokens = torch.cat([tokens.take_along_dim(parents[..., None], 1), new.gather(1, going)[..., None]], -1)
+                written = tokens[row, parents[row, rank], 1:].tolist()
+                finished[rows[row]].append((scores[row, rank].item() / length, written))
+        scores, going = scores.masked_fill(new == end, -torch.inf).topk(BEAMS)
+        parents, new = parents.gather(1, going), new.gather(1, going)
+        tokens = torch.cat([tokens.take_along_dim(parents[..., None], 1), vocabulary[new][..., None]], -1)
+        missing = missing.take_along_dim(parents[..., None], 1) * (1 - needs.take_along_dim(new[:, None], 2).mT)
         done = [len(finished[row]) >= BEAMS for row in rows]
         if all(done):
             break
@@ -108,6 +114,7 @@ def beam_search(
         if size < len(rows):
             stay = torch.tensor(sorted(range(len(rows)), key=done.__getitem__)[:size], device=tokens.device)
             decoder.keep(stay)
-            tokens, parents, scores, rivals, allowed = (t[stay] for t in (tokens, parents, scores, rivals, allowed))
+            tokens, parents, scores, missing = (tensor[stay] for tensor in (tokens, parents, scores, missing))
+            rivals, allowed, needs = (tensor[stay] for tensor in (rivals, allowed, needs))
             rows = [rows[row] for row in stay.tolist()]
     return [[written for _, written in sorted(found, reverse=True)[:BEAMS]] for found in finished]

@@ -24,6 +24,7 @@ _BATCH = 32
 _WIDTH = 96
 _PRIOR = -5.0
 _WORD_DROPOUT = 0.15
+_MARGIN = 1.5
 _NEVER = -1e4
 
 
@@ -103,7 +104,11 @@ class Classifier:
 
 
 def _hits(logits: Tensor) -> list[list[int]]:
-    """A slot is given when its tokens' odds add up to one. Its places are its best token and any that suffice alone."""
+    """A slot is given when its tokens' odds add up to one. Its places are its best token and any that suffice alone.
+
+    A token that is far likelier to give another slot is no place of this one's.
+    """
     likely = (logits > 0) | (logits == logits.amax(-1, keepdim=True))
+    likely &= logits > logits.amax(0) - _MARGIN
     hits: list[list[int]] = (likely & (logits.logsumexp(-1, keepdim=True) > 0)).nonzero().tolist()
     return hits

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from fewturn.coco.neural.beams import beam_search
+from fewturn.coco.neural.beams import Choice, beam_search
 from fewturn.coco.neural.lora import by_length, encode, mixed_precision, padded
 from fewturn.coco.wording import Request
 
@@ -36,15 +36,17 @@ class Generator:
         return tokens[-_LONGEST_INPUT:]
 
     def _copyable(self, request: Request) -> set[int]:
-        """A value's last token can merge with the punctuation after it."""
         topics = [form for domain in request.domains for form in (f"{domain}s", domain.removesuffix("s"))]
-        values = [
-            form + end for v in request.values for form in (v, v.lower(), v.title()) for end in ("", ".", ",", "-")
-        ]
+        values = [form for value in request.values for form in _forms(value)]
         tokens = self.tokenizer(
             " ".join([request.goal.replace(" =", "").replace(" |", ""), *topics, *values]), verbose=False
         )
         return set(tokens.input_ids) - {self.tokenizer.unk_token_id}
+
+    def _keys(self, words: Iterable[str]) -> set[int]:
+        """The rarest token of each way to write one of `words`, which shows that it has been written."""
+        spellings = (self.tokenizer(form).input_ids for word in words for form in (*_forms(word), f"{word}s"))
+        return set(map(max, spellings))
 
     def loss(self, batch: Sequence[tuple[Request, str]]) -> Tensor:
         targets = [self.tokenizer(text).input_ids for _, text in batch]
@@ -83,13 +85,25 @@ class Generator:
         allowed = marked(
             own.union(*map(self._domain_tokens, r.domains)) for r, own in zip(requests, copyable, strict=True)
         )
+        groups = [[self._keys(words) for words in request.needs] for request in requests]
+        most = max(1, *map(len, groups))
+        needs = torch.stack([marked([*own, *[set()] * (most - len(own))]) for own in groups])
         beams = beam_search(
-            self.t5, self.words, *encode(self.t5.encoder, inputs), vocabulary, rivals, allowed, _LONGEST_OUTPUT
+            self.t5,
+            self.words,
+            *encode(self.t5.encoder, inputs),
+            Choice(vocabulary, rivals, allowed, needs),
+            _LONGEST_OUTPUT,
         )
         return [[self.tokenizer.decode(tokens).strip() for tokens in found] for found in beams]
 
     def _domain_tokens(self, domain: str) -> set[int]:
         return self.vocabulary.get(domain.removesuffix("s"), set()) | self.vocabulary[ANY_DOMAIN]
+
+
+def _forms(value: str) -> list[str]:
+    """A value's last token can merge with the punctuation after it."""
+    return [form + end for form in (value, value.lower(), value.title()) for end in ("", ".", ",", "-")]
 
 
 def count_vocabulary(

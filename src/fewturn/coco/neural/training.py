@@ -14,11 +14,12 @@ from datasets import Dataset, DatasetDict
 from safetensors.torch import load_file
 
 from fewturn.coco.folder import EXTRAS, KIND, Record, Run, describe, locate, read_record
-from fewturn.coco.lessons import Lesson, Variations, phrases, real_lessons
+from fewturn.coco.lessons import Lesson, Variations, made_up_wording, real_lessons
 from fewturn.coco.neural.classifier import Classifier, Head, Labelled
 from fewturn.coco.neural.generator import Generator, count_vocabulary
 from fewturn.coco.neural.loading import load_base, placed
 from fewturn.coco.neural.lora import fit, mixed_batches, save_part, tuned, with_lora
+from fewturn.coco.topics import count_topics
 from fewturn.coco.values import NewValues
 from fewturn.coco.wording import case_for, request_for
 from fewturn.dialogues.about import About, about
@@ -96,6 +97,7 @@ def train_coco(
             data=facts.name,
             dialogues=len(dialogues),
             domains=sorted({*domains, *(earlier.domains if earlier else ())}),
+            topics=(earlier.topics if earlier else {}) | count_topics((x.domain, x.wording) for x in exact),
             seed=seed,
             license=facts.license,
             credit=facts.credit,
@@ -146,8 +148,7 @@ class _Trainer:
         started = time.process_time()
         model, tokenizer, known = self._model("generator", r".*(SelfAttention\.[qv]|EncDecAttention\.[qo]|\.wo)", 16)
         texts = ((words_of(x.domain), x.user, [p for own in x.mentions.values() for p in own]) for x in lessons)
-        common = (text.format(noun="", v="") for kind in ("statements", "answers") for text in phrases()[kind])
-        counted = count_vocabulary(tokenizer, texts, common)
+        counted = count_vocabulary(tokenizer, texts, made_up_wording())
         for domain, tokens in known.items():
             counted.setdefault(domain, set()).update(tokens.tolist())
         vocabulary = {domain: torch.tensor(sorted(tokens), dtype=torch.int32) for domain, tokens in counted.items()}
@@ -178,4 +179,7 @@ class _Trainer:
         self, part: str, model: Any, extras: Mapping[str, torch.Tensor], examples: int, steps: int, started: float
     ) -> Run:
         numbers = save_part(model, extras, self.folder / part)
-        return Run(examples=examples, steps=steps, cpu_seconds=round(time.process_time() - started, 1), numbers=numbers)
+        seconds = time.process_time() - started
+        if earlier := self.earlier and getattr(self.earlier, part):
+            steps, seconds = steps + earlier.steps, seconds + earlier.cpu_seconds
+        return Run(examples=examples, steps=steps, cpu_seconds=round(seconds, 1), numbers=numbers)

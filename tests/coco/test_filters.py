@@ -1,0 +1,115 @@
+from dataclasses import replace
+
+import pytest
+from builders import dialogue
+
+from fewturn.coco.filters import Detection, asks_no_more, match_values
+from fewturn.coco.goals import Goal
+from fewturn.coco.models import Models
+from fewturn.coco.rewriting import Rewriter
+from fewturn.coco.sites import sites_of
+
+TWO, WIFI, NORTH = {"inn-people": "2"}, {"inn-internet": "yes"}, {"inn-area": "north"}
+
+
+@pytest.mark.parametrize(
+    ("values", "text"),
+    [
+        (TWO, "For two people."),
+        (WIFI, "No, but I need free Wi-Fi."),
+        (WIFI, "It should have internet."),
+        ({"train-arrive": "17:30"}, "No later than 5:30 pm."),
+        (TWO | {"inn-nights": "2"}, "2 people for 2 nights."),
+        ({"inn-name": "Not Two North"}, "Is there one called Not Two North?"),
+    ],
+)
+def test_an_utterance_that_says_its_goal_matches(schema, values, text):
+    assert match_values(Goal("", values), text, schema).keys() == values.keys()
+
+
+@pytest.mark.parametrize(
+    ("values", "text"),
+    [
+        (TWO, "For 20 people."),
+        (TWO, "At 2:15."),
+        (NORTH, "In Northampton."),
+        (WIFI, "I don't need wifi."),
+        (WIFI, "One with no wifi."),
+        (WIFI, "Wifi doesn't matter."),
+        (NORTH, "Anywhere except the north."),
+        (TWO | {"inn-nights": "2"}, "For 2 people."),
+        (NORTH | {"inn-name": "North Star"}, "The North Star, please."),
+        (TWO, "2 people in the south."),
+        (TWO, "2 people on Friday."),
+        (TWO, "2 people, three nights."),
+        (TWO, "2 people, with wifi."),
+        (TWO, "2 people at the Swan."),
+        (TWO, "I don't care where. For 2 people."),
+    ],
+)
+def test_a_missing_denied_or_further_value_does_not(schema, values, text):
+    assert match_values(Goal("", values, others=("Swan",)), text, schema) is None
+
+
+@pytest.mark.parametrize(
+    ("found", "passes"),
+    [
+        ([], True),
+        ([("inn-people", 4, 5)], True),
+        ([("inn-people", 4, 5), ("inn-nights", 4, 5)], True),
+        ([("inn-nights", 4, 5)], False),
+        ([("inn-people", 4, 5), ("inn-area", 9, 12)], False),
+        ([("inn-name", 13, 13)], False),
+    ],
+)
+def test_the_classifier_stops_extra_slots_and_wrong_roles(found, passes):
+    assert (
+        asks_no_more(Goal("", TWO), "For 2 in Ely.", {"inn-people": [(4, 5)]}, [Detection(*item) for item in found])
+        is passes
+    )
+
+
+def test_an_offer_need_not_be_repeated_but_must_be_accepted(schema):
+    goal = Goal("The Swan?", TWO | {"inn-name": "Swan"}, frozenset({"inn-name"}))
+    mentions = match_values(goal, "Yes, for 2.", schema)
+    assert asks_no_more(goal, "Yes, for 2.", mentions, [])
+    assert asks_no_more(goal, "Book for 2.", mentions, [Detection("inn-name", 11, 11)])
+    assert not asks_no_more(goal, "Hmm, for 2.", mentions, [])
+
+
+@pytest.mark.parametrize(
+    ("values", "text", "passes"),
+    [
+        (NORTH, "The area should be north.", True),
+        (NORTH, "The name should be north.", False),
+        (NORTH, "I want north as the name.", False),
+        (NORTH, "An inn called North.", False),
+        ({"inn-name": "Swan"}, "An inn called the Swan.", True),
+        (NORTH, "In the north, in the north.", False),
+        (NORTH, "North. Thanks. Thanks.", False),
+        (WIFI, "I'd like wifi to be included.", True),
+        (WIFI | NORTH, "I need the wifi to be north.", False),
+    ],
+)
+def test_a_beam_that_stutters_or_misnames_a_value_is_passed_over(schema, plain, monkeypatch, values, text, passes):
+    monkeypatch.setattr(Models, "write", lambda self, requests: [[text]])
+    assert Rewriter(schema, [], "unseen", "test", Models()).say([Goal("", values)]) == [text if passes else None]
+
+
+@pytest.mark.parametrize(("system", "text"), [("Anything else?", "A train on Friday."), ("Which train?", "On Friday.")])
+def test_a_turn_that_opens_a_domain_must_show_it(schema, plain, monkeypatch, system, text):
+    source = dialogue("d", (system, "On Monday.", {"train-day": "monday"}))
+    rewriter = Rewriter(schema, [source], "unseen", "test", Models())
+    goal = replace(rewriter.goal(sites_of(source, schema)[0], "frequent", "seed"), values={"train-day": "friday"})
+    monkeypatch.setattr(Models, "write", lambda self, requests: [["On Friday.", "A train on Friday."]])
+    assert rewriter.say([goal]) == [text]
+
+
+def test_the_best_beam_to_pass_both_wins_and_substitution_follows_none(schema, plain, monkeypatch):
+    source = dialogue("d", ("", "Somewhere north.", NORTH))
+    rewriter = Rewriter(schema, [source], "in-domain", "train", Models())
+    beams = ["Hello.", "South, +name.", "South, please.", "The south."]
+    monkeypatch.setattr(Models, "write", lambda self, requests: [beams] * len(requests))
+    assert rewriter.say([Goal("", {"inn-area": "south"}), Goal("", NORTH)]) == ["South, please.", None]
+    [new] = rewriter.rewrite([(sites_of(source, schema)[0], "seed")], "neutral")
+    assert (new.path, new.turn.user) == ("substituted", f"Somewhere {new.turn.state['inn-area'][0]}.")

@@ -1,0 +1,152 @@
+"""The neural parts: on a tiny T5, and once with the shipped weights."""
+
+import shutil
+from random import Random
+
+import pytest
+import torch
+from builders import dialogue
+from datasets import concatenate_datasets
+from peft import PeftModel
+from transformers import T5Config, T5ForConditionalGeneration
+
+from fewturn import FewturnError, augment, train_coco
+from fewturn.coco.folder import SHIPPED, read_record
+from fewturn.coco.lessons import Variations, real_lessons
+from fewturn.coco.memory import remembered
+from fewturn.coco.models import Models
+from fewturn.coco.neural.beams import Choice, beam_search
+from fewturn.coco.neural.generator import Generator
+from fewturn.coco.neural.loading import load_base
+from fewturn.coco.neural.lora import encode, tuned
+from fewturn.coco.values import NewValues
+from fewturn.coco.wording import case_for
+from fewturn.dialogues.align import find
+from fewturn.dialogues.inference import infer_schema
+from fewturn.dialogues.rows import iter_dialogues, to_dataset
+from fewturn.dialogues.schema import Schema
+from fewturn.formats.write import write_file
+
+
+def test_beam_search_agrees_with_transformers():
+    torch.manual_seed(0)
+    sizes = {"vocab_size": 6, "d_model": 16, "d_kv": 8, "d_ff": 32, "num_layers": 2, "num_heads": 2}
+    t5 = T5ForConditionalGeneration(T5Config(**sizes, decoder_start_token_id=0)).eval().requires_grad_(False)
+    t5.lm_head.weight = torch.nn.Parameter(torch.randn(6, 16) / 2, requires_grad=False)
+    rng = Random(0)
+    inputs = [rng.choices(range(2, 6), k=rng.randint(2, 11)) for _ in range(12)]
+    search = {"num_beams": 5, "num_return_sequences": 5, "early_stopping": True, "max_new_tokens": 40}
+    stock = [[row[1:] for row in t5.generate(torch.tensor([ids]), **search).tolist()] for ids in inputs]
+    words, everything = tuned(t5), torch.ones(len(inputs), 6, dtype=torch.bool)
+    free = Choice(torch.arange(6), everything, everything, ~everything[:, None])
+    ours = beam_search(t5, words, *encode(t5.encoder, inputs), free, 40)
+    ended = [(own, rows) for own, rows in zip(ours, stock, strict=True) if all(1 in row for row in rows)]
+    assert len(ended) > 6
+    for own, rows in ended:
+        assert own == [row[: row.index(1)] for row in rows]
+    bound = free._replace(
+        allowed=everything & (free.vocabulary != 5), needs=everything[:, None] & (free.vocabulary == 4)
+    )
+    beams = [beam for own in beam_search(t5, words, *encode(t5.encoder, inputs), bound, 40) for beam in own]
+    assert len(beams) > 30 and all(4 in beam and 5 not in beam for beam in beams)
+
+
+def test_variations_keep_text_and_labels_together(trips):
+    dialogues = list(iter_dialogues(trips))
+    schema = infer_schema(dialogues)
+    lessons = list(real_lessons(dialogues, schema))
+    assert [lesson.exact for lesson in lessons] == [True, True, False] * 3
+    variations = Variations(lessons, NewValues(schema, dialogues, "mixed", "train"), Random(0))
+    varied = [variations.of(lesson) for lesson in lessons[:2] * 150]
+    for lesson in varied:
+        said = {slot: lesson.user[slice(*places[0])].lower() for slot, places in lesson.mentions.items()}
+        assert said == {
+            slot: said[slot] if value == "yes" else value.lower() for slot, value in lesson.values.items()
+        } and set(said) <= set(lesson.schema)
+    assert len({lesson.domain for lesson in varied}) > 5 and max(len(lesson.values) for lesson in varied) > 2
+
+
+@pytest.fixture(scope="module")
+def two_domains(trips):
+    return concatenate_datasets(
+        [trips, to_dataset([dialogue("i", ("", "A zebra inn up north.", {"inn-area": "north"}))])]
+    )
+
+
+@pytest.fixture(scope="module")
+def tiny(two_domains, tiny_t5, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("coco") / "models"
+    train_coco(two_domains, folder, without="Inn", base=tiny_t5, steps=2)
+    return folder
+
+
+def test_training_writes_two_peft_folders_that_have_not_seen_the_domain_left_out(tiny, tiny_t5):
+    record = read_record(tiny)
+    assert (record.domains, record.dialogues, record.generator.steps) == (["train"], 3, 2)
+    assert "these domains: train." in (tiny / "README.md").read_text()
+    assert {path.suffix for path in tiny.rglob("*.*")} == {".json", ".md", ".safetensors"}
+    for part in ("generator", "classifier"):
+        model = PeftModel.from_pretrained(load_base(str(tiny_t5))[0], str(tiny / part))
+        assert all(weight.any() for name, weight in model.named_parameters() if "lora_B" in name)
+
+
+def test_models_that_say_nothing_right_leave_substitution_and_are_asked_once(trips, tiny, monkeypatch):
+    monkeypatch.setenv("FEWTURN_COCO", str(tiny))
+    rows = augment(trips, "coco", 4)
+    assert set(rows["method_path"]) == {"substituted"}
+    monkeypatch.setattr(Generator, "answer", None)
+    assert augment(trips, "coco", 4).to_list() == rows.to_list()
+
+
+def test_the_command_goes_on_from_earlier_models(two_domains, tiny, cli, tmp_path):
+    write_file(two_domains, tmp_path / "data.jsonl")
+    command = ["coco", "train", tmp_path / "data.jsonl", "--init", tiny, "--steps", 1, "-o"]
+    assert "has seen inn, train" in cli(*command, tmp_path / "more").out
+    assert Models(tmp_path / "more").versions != Models(tiny).versions
+    assert "have seen train" in cli(*command, tmp_path / "unfair", "--without", "train").err
+    assert "is an input" in cli(*command, tiny).err
+    assert not (tmp_path / "unfair").exists()
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("fewturn.json", b'"format": 1', b'"format": 2', "has format 2"),
+        ("fewturn.json", b'"domains"', b'"domain"', "bad domains"),
+        ("fewturn.json", b'"base_fingerprint": "', b'"base_fingerprint": "0', "their own base"),
+        ("generator/extras.safetensors", b"{", b"[", "generator cannot be read"),
+    ],
+)
+def test_damaged_models_get_one_message(trips, tiny, tmp_path, file, old, new, message):
+    path = shutil.copytree(tiny, tmp_path / "copy") / file
+    path.write_bytes(path.read_bytes().replace(old, new))
+    with pytest.raises(FewturnError, match=message):
+        augment(trips, "coco", 2, seed=99, models=tmp_path / "copy")
+
+
+def test_the_cache_answers_by_content_and_a_broken_one_is_passed_over(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("FEWTURN_CACHE", str(tmp_path))
+    asked = []
+
+    def answer(new):
+        asked.append(new)
+        return [word.upper() for word in new]
+
+    assert remembered("v1", ["a", "b", "a"], answer) == ["A", "B", "A"]
+    assert remembered("v1", ["b", "c"], answer) == remembered("v2", ["b", "c"], answer) == ["B", "C"]
+    assert asked == [["a", "b"], ["c"], ["b", "c"]]
+    next(tmp_path.glob("*.sqlite")).write_bytes(b"no database" * 20)
+    assert remembered("v1", ["a"], answer) == ["A"] and "without the cache" in caplog.text
+
+
+def test_the_shipped_models_write_and_check_turns(trips):
+    assert all(path.stat().st_size < 3e6 for path in SHIPPED.rglob("*"))
+    rows = list(iter_dialogues(augment(trips, "coco", 8)))
+    assert sum(row.method_path == "generated" for row in rows) >= 5
+    for row in rows:
+        *_, changed = row.changes()
+        assert changed and all(find(value, row.turns[-1].user) for (value,) in changed.values())
+    slots = {"nights": {"description": "number of nights"}, "people": {"description": "number of guests"}}
+    schema = Schema.from_dict({"inn": {name: slot | {"type": "number"} for name, slot in slots.items()}})
+    cases = [case_for("Shall I book it?", text, schema) for text in ("Yes, for 3 nights.", "For 3 people.", "No.")]
+    assert [{found.slot for found in own} for own in Models().detect(cases)] == [{"inn-nights"}, {"inn-people"}, set()]
