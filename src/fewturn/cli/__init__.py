@@ -3,16 +3,34 @@
 import logging
 import os
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import fewturn
 from fewturn.cli import augment, benchmark, coco, data, demo, publish, quickstart, reader, score, stress, tracker
 from fewturn.errors import FewturnError
 from fewturn.terminal import printable
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+class _Commands(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        _summarise(self)
+
+
+def _summarise(group: TyperGroup) -> None:
+    """List each command with its whole first paragraph, which would otherwise be cut off at the margin."""
+    for command in group.commands.values():
+        command.short_help = (command.help or "").partition("\n\n")[0]
+        if isinstance(command, TyperGroup):
+            _summarise(command)
+
+
+app = typer.Typer(
+    cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 for _group in (quickstart, data, augment, tracker, score, stress, benchmark, publish, demo):
     app.add_typer(_group.app)
 app.add_typer(reader.app, name="reader")
@@ -40,6 +58,7 @@ class _Notes(logging.Handler):
 def main(args: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends with one message and status 1."""
     os.environ.setdefault("HF_DATASETS_DISABLE_PROGRESS_BARS", "1")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     log, notes = logging.getLogger("fewturn"), _Notes()
     log.setLevel(logging.INFO)
     log.addHandler(notes)
