@@ -32,6 +32,7 @@ def quickstart(
 
     Run again on the same DIR, it keeps your edits and trains on them.
     """
+    folder = folder.expanduser()
     _lay_out(folder)
     shots_file, test_file, schema = (folder / name for name in _INPUTS)
     check_folder(folder / "adapter", "adapter")
@@ -39,6 +40,7 @@ def quickstart(
     from fewturn.dialogues.rows import iter_dialogues
     from fewturn.evaluation import evaluate
     from fewturn.loading.load import load_dataset
+    from fewturn.tracker.checkpoints import keeping_finished_runs
     from fewturn.tracker.training import DEFAULT_BASE, train
 
     shots, test = load_dataset(shots_file), load_dataset(test_file)
@@ -48,9 +50,10 @@ def quickstart(
     untrained = train(shots, schema=schema, steps=0, base=base or DEFAULT_BASE)
     before = evaluate(untrained, test)
     show(f"Before training: joint goal accuracy {before.jga:.1f} (predicting nothing: {before.empty_jga:.1f})")
-    tracker = train(shots, schema=schema, steps=steps, base=untrained.backbone)
-    after = evaluate(tracker, test)
-    tracker.save_pretrained(folder / "adapter")
+    with keeping_finished_runs():
+        tracker = train(shots, schema=schema, steps=steps, base=untrained.backbone)
+        after = evaluate(tracker, test)
+        tracker.save_pretrained(folder / "adapter")
     show(f"After training:  joint goal accuracy {after.jga:.1f} (predicting nothing: {after.empty_jga:.1f})\n\n{after}")
 
     [tracked] = iter_dialogues(tracker.track_dataset(test.take(1)))

@@ -33,6 +33,10 @@ Adapters = Annotated[
 ]
 Revision = Annotated[str | None, typer.Option(help="The adapter's tag, branch or commit on the Hub.")]
 Augment = Annotated[list[str] | None, typer.Option(metavar="M", help="An augmenter, or none. May be repeated.")]
+Drills = Annotated[
+    bool | None,
+    typer.Option(help="Also train on made-up exchanges for every slot. On by default.", show_default=False),
+]
 Steps = Annotated[int | None, typer.Option(min=0, help="The training budget. By default it grows with the data.")]
 Base = Annotated[str | None, typer.Option(help="A T5, by Hub id or folder. New adapters use google/flan-t5-small.")]
 Device = Annotated[str | None, typer.Option(help="cuda, mps or cpu. By default the first that is there.")]
@@ -44,7 +48,7 @@ def _given(**settings: Any) -> dict[str, Any]:
 
 
 def size_of(folder: Path) -> str:
-    return f"{sum(file.stat().st_size for file in folder.iterdir()) / 1e6:.2f} MB"
+    return f"{sum(file.stat().st_size for file in folder.expanduser().iterdir()) / 1e6:.2f} MB"
 
 
 @app.command()
@@ -55,6 +59,7 @@ def train(
     domain: Domain = None,
     schema: SchemaFile = None,
     augment: Augment = None,
+    drills: Drills = None,
     seed: Seed = 0,
     steps: Steps = None,
     prompt: Annotated[
@@ -72,14 +77,16 @@ def train(
     check_folder(output, "adapter", [data, schema])
     dataset = open_data(data, config, split, "learn", domain_for_sheets(domain, schema))
 
+    from fewturn.tracker.checkpoints import keeping_finished_runs
     from fewturn.tracker.training import train
 
     prompts = {name.replace("-", "_"): value for name, _, value in (item.partition("=") for item in prompt or ())}
-    settings = _given(augment=augment, steps=steps, base=base, device=device, dtype=dtype)
-    tracker = train(dataset, domain, schema=schema, seed=seed, prompts=prompts, resume=resume, **settings)
-    if launched_group().is_main:
-        tracker.save_pretrained(output, inputs=[data, schema])
-        show(f"Wrote {output} ({size_of(output)}), which tracks {', '.join(tracker.schema)}")
+    settings = _given(augment=augment, drills=drills, steps=steps, base=base, device=device, dtype=dtype)
+    with keeping_finished_runs():
+        tracker = train(dataset, domain, schema=schema, seed=seed, prompts=prompts, resume=resume, **settings)
+        if launched_group().is_main:
+            tracker.save_pretrained(output, inputs=[data, schema])
+            show(f"Wrote {output} ({size_of(output)}), which tracks {', '.join(tracker.schema)}")
 
 
 @app.command()
@@ -134,6 +141,7 @@ def evaluate(
     revision: Revision = None,
     schema: SchemaFile = None,
     augment: Augment = None,
+    drills: Drills = None,
     seed: Seed = 0,
     steps: Steps = None,
     base: Base = None,
@@ -144,17 +152,17 @@ def evaluate(
 ) -> None:
     """Track labelled dialogues and score the result, or cross-validate a small set.
 
-    --schema, --augment, --seed and --steps set the training of --folds.
+    --schema, --augment, --no-drills, --seed and --steps set the training of --folds.
     """
     if (folds is None) == (not adapters):
         raise FewturnError("Give either --adapter A to score an adapter, or --folds K to cross-validate.")
-    training = _given(schema=schema, augment=augment, steps=steps)
+    training = _given(schema=schema, augment=augment, drills=drills, steps=steps)
     misplaced = training if adapters else _given(train=trained_on, record=record or None, revision=revision)
     if misplaced:
         raise FewturnError(
             f"--{next(iter(misplaced))} has no effect with --{'adapter' if adapters else 'folds'}. Leave it out."
         )
-    if record and adapters and (len(adapters) > 1 or not Path(adapters[0]).is_dir()):
+    if record and adapters and (len(adapters) > 1 or not Path(adapters[0]).expanduser().is_dir()):
         raise FewturnError("--record writes into one adapter's folder. Give one --adapter that is a folder.")
     inputs = [data, schema, trained_on, *(adapters or ())]
     if report:
