@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from huggingface_hub import HfApi, errors
-from huggingface_hub.utils import httpx
+from huggingface_hub import HfApi, constants, errors
+from huggingface_hub.utils import disable_progress_bars, httpx
 
 from fewturn.errors import FewturnError
 from fewturn.outputs import SIDE_FILE
@@ -20,9 +20,25 @@ _PULLED = {"model": list(ADAPTER_FILES), "dataset": [CARD_FILE, *(f"*.{suffix}" 
 _LOG_IN = "log in with `hf auth login` or set HF_TOKEN"
 
 
+def out_of_reach(model: str) -> bool:
+    """Whether a model must come from the cache. Left to itself, the Hub's client retries each absent file for 23 s.
+
+    An Auto model of transformers needs `local_files_only` in its `adapter_kwargs` too.
+    """
+    if Path(model).exists():
+        return False
+    try:
+        HfApi().model_info(model, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+    except (httpx.TransportError, errors.OfflineModeIsEnabled):
+        return True
+    except (httpx.HTTPError, errors.HFValidationError):
+        pass  # the loader meets this too, and explains it
+    return False
+
+
 def pull(repo_id: str, repo_type: RepoType, revision: str | None = None) -> Path:
     """The cached folder of a data set's data files or an adapter's files. Offline, an earlier pull is served."""
-    with hub_errors(repo_id):
+    with hub_errors(repo_id), disable_progress_bars():
         try:
             folder = HfApi().snapshot_download(
                 repo_id, repo_type=repo_type, revision=revision, allow_patterns=_PULLED[repo_type]

@@ -9,6 +9,7 @@ from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from fewturn.errors import FewturnError
 from fewturn.hardware import quiet_loading
+from fewturn.loading.remote import out_of_reach
 from fewturn.reader.windows import MAX_WINDOW, Window, stack
 
 DEFAULT_BASE = "deepset/roberta-base-squad2"
@@ -17,6 +18,7 @@ DEFAULT_BASE = "deepset/roberta-base-squad2"
 def load_base(name: str, dtype: torch.dtype, revision: str | None = None) -> tuple[Any, Any]:
     """The model and its tokenizer. Eager attention trains faster on a CPU, and every architecture has it."""
     remedy = f"Give the folder or Hub id of an extractive question-answering model, such as {DEFAULT_BASE}."
+    offline = {"local_files_only": out_of_reach(name)}
     try:
         with quiet_loading():
             model, report = AutoModelForQuestionAnswering.from_pretrained(
@@ -26,8 +28,10 @@ def load_base(name: str, dtype: torch.dtype, revision: str | None = None) -> tup
                 attn_implementation="eager",
                 output_loading_info=True,
                 trust_remote_code=False,
+                adapter_kwargs=offline,
+                **offline,
             )
-            tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
+            tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False, **offline)
     except (OSError, ValueError, SafetensorError) as error:
         raise FewturnError(f"Cannot load the model {name}: {str(error).splitlines()[0]} {remedy}") from None
     if any("qa_outputs" in key for key in report["missing_keys"]):

@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from fewturn.errors import FewturnError, require_format
 from fewturn.formats.documents import read_json
 from fewturn.hub.cards import render
-from fewturn.loading.remote import CARD_FILE, pull
+from fewturn.loading.remote import CARD_FILE, out_of_reach, pull
 from fewturn.outputs import SIDE_FILE
 
 KIND = "reader"
@@ -55,7 +55,7 @@ def _side_file(name: str, revision: str | None) -> Path | None:
     if Path(name).exists():
         raise FewturnError(f"{name} is a file. Give the folder or Hub id of a model.")
     try:
-        return Path(hf_hub_download(name, SIDE_FILE, revision=revision))
+        return Path(hf_hub_download(name, SIDE_FILE, revision=revision, local_files_only=out_of_reach(name)))
     except errors.HFValidationError:
         raise FewturnError(f"There is no folder {name}. Give the folder or Hub id of a model.") from None
     except (errors.EntryNotFoundError, httpx.HTTPError):

@@ -13,18 +13,22 @@ from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from fewturn.errors import FewturnError
 from fewturn.hardware import pick_device, pick_dtype, quiet_loading
+from fewturn.loading.remote import out_of_reach
 from fewturn.tracker.kernels import tune
 
 
 def load_t5(name: str) -> tuple[Any, Any, str]:
     """The stock model, frozen and in float32, with its tokenizer and a fingerprint of its weights."""
+    offline = {"local_files_only": out_of_reach(name)}
     try:
         with quiet_loading():
-            kind = AutoConfig.from_pretrained(name, trust_remote_code=False).model_type
+            kind = AutoConfig.from_pretrained(name, trust_remote_code=False, **offline).model_type
             if kind not in ("t5", "mt5", "umt5"):
                 raise FewturnError(f"{name} is a {kind} model. The base must be a T5, such as google/flan-t5-small.")
-            tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            model = AutoModelForSeq2SeqLM.from_pretrained(name, dtype=torch.float32, attn_implementation="eager")
+            tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, **offline)
+            model = AutoModelForSeq2SeqLM.from_pretrained(
+                name, dtype=torch.float32, attn_implementation="eager", adapter_kwargs=offline, **offline
+            )
     except FewturnError:
         raise
     except (OSError, ValueError, SafetensorError) as error:
