@@ -47,6 +47,16 @@ def test_an_adapter_is_pushed_tagged_and_pulled_by_revision(base, bookings, cli,
     assert measured == pytest.approx({"jga": scores.jga, "empty_jga": scores.empty_jga}, abs=0.005)
 
 
+def test_a_pushed_folders_card_loads_the_repository_and_keeps_its_edits(base, bookings, cli, tmp_path):
+    train(bookings("Ada"), base=base, steps=0).save_pretrained(folder := tmp_path / 'zoë "spa"')
+    edited = (folder / "README.md").read_bytes() + b"\nMade for our front desk.\n"
+    (folder / "README.md").write_bytes(edited)
+    assert cli("push", folder, "me/spa").out == cli("push", folder, "me/spa").out
+    assert (folder / "README.md").read_bytes() == edited
+    assert edited.count(local := repr(folder.name).encode()) == 2
+    assert (pull("me/spa", "model") / "README.md").read_bytes() == edited.replace(local, b'"me/spa"')
+
+
 def test_no_uploaded_byte_holds_a_customers_name_or_number(base, hub):
     name, number = "Zebulon Quillfeather", "07700900417"
     state = {"spa-guest": name, "spa-phone": number}

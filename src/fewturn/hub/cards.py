@@ -15,6 +15,7 @@ from fewturn.terminal import printable
 
 # Anything that opens emphasis, a link, a table cell, mathematics, a list or an automatic link.
 _MARKUP = re.compile(r"[\\`*_\[\]|~$#@]|^[-+=]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\.", re.IGNORECASE)
+_SOURCE = re.compile(rb"""^(tracker = Tracker\.from_pretrained\(|adapter = )(["']).*?(?<!\\)\2""", re.MULTILINE)
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
@@ -32,6 +33,11 @@ def render(template_name: str, metadata: Mapping[str, Any], **facts: Any) -> str
     stated = {key: value for key, value in metadata.items() if value not in (None, "", [])}
     front = yaml.safe_dump(stated, sort_keys=False, allow_unicode=True)
     return f"---\n{front}---\n\n{environment.from_string(source).render(facts)}"
+
+
+def loading_from(card: bytes, repo_id: str) -> bytes:
+    """An adapter's card whose snippets load `repo_id`. The rest stays as it is, with any edits."""
+    return _SOURCE.sub(lambda line: line[1] + _literal(repo_id).encode(), card)
 
 
 def hub_license(license: str) -> str | list[str]:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ import fewturn
 from fewturn.dialogues.about import UNSTATED
 from fewturn.errors import FewturnError
 from fewturn.formats.folder import DATA_FILE, SCHEMA_FILE, file_sha256, read_manifest, side_file
+from fewturn.hub.cards import loading_from
 from fewturn.loading.download import blob_sha1
 from fewturn.loading.remote import ADAPTER_FILES, CARD_FILE, RepoType, hub_errors
 from fewturn.outputs import SIDE_FILE
@@ -80,8 +82,11 @@ def push_folder(
             f"machine could load the {name}. {_REMEDIES.get(name, 'Train it on a base that is on the Hub.')}"
         )
     api = HfApi(token=token, library_name="fewturn", library_version=fewturn.__version__)
-    with hub_errors(repo_id):
+    with hub_errors(repo_id), tempfile.TemporaryDirectory() as scratch:
         repo = _Repo(api, repo_id, name, private)
+        if name == "adapter":
+            (card := Path(scratch, CARD_FILE)).write_bytes(loading_from(files[CARD_FILE].read_bytes(), repo.id))
+            files[CARD_FILE] = card
         tag = repo.publish(files, tag)
     log.info("%s is %s; its revision %s holds %d files.", repo.id, repo.visibility, tag, len(files))
     return f"{repo.url}/tree/{tag}"
