@@ -80,7 +80,14 @@ class _Columns:
         for name in self.slots:
             if (meant := nearest_key(name, ("system", "user"))) and meant not in self.roles:
                 raise FewturnError(f"{place} has the column {name!r} but no {meant!r}. Rename it to {meant!r}.")
-            if name.startswith("-") or name.endswith("-") or ("-" not in name and not self.bare):
+            if "-" not in name and not self.bare:
+                hyphened = next(other for other in self.slots if "-" in other)
+                raise FewturnError(
+                    f"{place}: the column {name!r} is not `domain-name`, but the hyphen makes {hyphened!r} one. "
+                    f"Write {hyphened.replace('-', ' ')!r} if it names no domain, or else name every slot as in "
+                    "`clinic-day`. A heading that starts with # marks notes."
+                )
+            if name.startswith("-") or name.endswith("-"):
                 raise FewturnError(
                     f"{place}: the column {name!r} is not `domain-name`. Name every slot as in `clinic-day`, "
                     "or start the heading with # if the column holds notes."
