@@ -1,8 +1,8 @@
 """The examples in docs/formats.md."""
 
-import re
-from pathlib import Path
+from functools import partial
 
+import manual
 import pytest
 
 from fewturn.dialogues.rows import iter_dialogues
@@ -11,11 +11,7 @@ from fewturn.formats import read
 from fewturn.formats.registry import formats
 from fewturn.formats.schema_file import read_schema
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "formats.md").read_text(encoding="utf-8")
-
-
-def examples(language):
-    return re.findall(rf"```{language}\n(.*?)```", MANUAL, re.S)
+examples = partial(manual.examples, "formats.md")
 
 
 def test_the_files_are_read(tmp_path):
