@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from fewturn.augmentation.chunks import count_wordings
 from fewturn.dialogues.schema import Slot
-from fewturn.errors import FewturnError
+from fewturn.errors import FewturnError, require_format
 from fewturn.formats.documents import read_yaml
 from fewturn.outputs import Inputs, replace_file
 
@@ -109,8 +109,8 @@ class Pack(_Part):
 def parse_pack(content: Any, place: str) -> Pack:
     if not isinstance(content, Mapping):
         raise FewturnError(f"{place} is no pack. It must hold `domain`, `slots` and `openings`; see docs/packs.md.")
-    if str(content.get("format", FORMAT)) != str(FORMAT):
-        raise FewturnError(f"{place} has format {content['format']}; this fewturn reads {FORMAT}. Upgrade fewturn.")
+    if str(stored := content.get("format", FORMAT)) != str(FORMAT):  # YAML is read as text
+        require_format(place, stored, FORMAT)
     try:
         pack = Pack.model_validate(content)
     except ValidationError as error:

@@ -82,7 +82,7 @@ def digest(rows):
 # When one of these changes, so must the `version` of its loading script.
 @pytest.mark.parametrize(
     ("config", "expected"),
-    [("taxi", "71aeed918a489938"), ("restaurant", "d25088c2859106de"), ("hotel-mrc", "23f02ad4a94a5232")],
+    [("taxi", "87c662a1de43d0f3"), ("restaurant", "2da54a61ab89b02c"), ("hotel-mrc", "a408e3c694d2b439")],
 )
 def test_the_velocidapter_corpora_need_no_download_and_keep_their_rows(config, expected):
     corpus = load_dataset("velocidapter", config)

@@ -221,6 +221,14 @@ def test_the_seed_split_is_preferred_and_test_is_never_read(seeds, method):
 
 
 @every_method
+def test_a_schema_applies_in_any_letter_case(method):
+    source = to_dataset([dialogue("d", ("", "A red one.", {"hat-brimcolour": "red"}))])
+    schema = {"hat": {"brimColour": {"type": "categorical", "values": ["red", "blue"]}}}
+    rows = iter_dialogues(augment(source, method, 5, schema=schema))
+    assert {item for d in rows for item in d.turns[-1].state.items()} == {("hat-brimColour", ("blue",))}
+
+
+@every_method
 def test_unlabelled_dialogues_are_refused(method):
     source = to_dataset([dialogue("d", ("", "To Ely.", {"cab-to": "Ely"}), ("When?", "Now.", None))])
     with pytest.raises(FewturnError, match="'d', turn 2 has no state"):

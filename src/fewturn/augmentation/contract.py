@@ -17,6 +17,7 @@ from fewturn.dialogues.align import Span
 from fewturn.dialogues.comprehension import comprehension_rows, from_comprehension
 from fewturn.dialogues.inference import infer_schema, seen_values
 from fewturn.dialogues.model import Dialogue, Turn, require_labels
+from fewturn.dialogues.respelling import respelled
 from fewturn.dialogues.rows import (
     COMPREHENSION_FEATURES,
     DIALOGUE_FEATURES,
@@ -78,9 +79,10 @@ class Augmenter(ABC):
         self.comprehension = is_comprehension(dataset)
         self.features = COMPREHENSION_FEATURES if self.comprehension else DIALOGUE_FEATURES
         dataset = from_comprehension(dataset)
-        self.dialogues = list(iter_dialogues(dataset))
+        declared = about(dataset).schema | (schema or Schema())
+        self.dialogues = respelled(list(iter_dialogues(dataset)), declared)
         require_labels(self.dialogues, "augmenting")
-        self.schema = infer_schema(self.dialogues, about(dataset).schema | (schema or Schema()))
+        self.schema = infer_schema(self.dialogues, declared)
         self.pool = ValuePool(self.schema, seen_values(self.dialogues))
         self.declares = Schema()
         """What the method adds to the declared schema of its rows."""
@@ -146,7 +148,7 @@ class Augmenter(ABC):
         if self.comprehension:  # a dialogue's questions may lie in several batches, so each row stands alone
             [source] = iter_dialogues(from_comprehension(rows_to_dataset([row], self.features)))
         else:
-            source = from_row(row)
+            [source] = respelled([from_row(row)], self.schema)
         return ((source, f"{row['id']}:{copy}" if self.comprehension else copy) for copy in range(self.copies))
 
 

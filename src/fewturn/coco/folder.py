@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from fewturn.errors import FewturnError
+from fewturn.errors import FewturnError, require_format
 from fewturn.formats.documents import read_json
 from fewturn.hub.cards import hub_license, render
 from fewturn.loading.remote import CARD_FILE
@@ -55,8 +55,7 @@ def read_record(folder: Path) -> Record:
     content = read_json(folder / SIDE_FILE) if (folder / SIDE_FILE).is_file() else None
     if not isinstance(content, dict) or content.get("kind") != KIND:
         raise FewturnError(f"{folder} holds no CoCo models. Give a folder that `fewturn coco train` wrote.")
-    if (stored := content.get("format")) != FORMAT:
-        raise FewturnError(f"{folder} has format {stored}; this fewturn reads {FORMAT}. Upgrade fewturn.")
+    require_format(folder, content.get("format"), FORMAT)
     for name in (f"{part}/{file}" for part in PARTS for file in (CONFIG, WEIGHTS, EXTRAS)):
         if not (folder / name).is_file():
             raise damaged(folder, f"{name} is missing")

@@ -15,6 +15,7 @@ from fewturn.coco.sites import Site, sites_of
 from fewturn.dialogues.about import about
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.model import Dialogue, find_domain, require_labels, text_digest
+from fewturn.dialogues.respelling import respelled
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.shots import sample_shots
@@ -63,6 +64,8 @@ def counterfactual_set(
     require_labels(counted, "counting slot combinations")
     declared = about(dataset).schema | read_schema(schema)
     facts = replace(about(dataset), schema=declared.restricted(domains or known))
+    counted = respelled(counted, facts.schema)
+    real = counted[: len(real)]
     if n is not None and n < len(real):
         real = list(iter_dialogues(sample_shots(to_dataset(real), None, n, seed)))
     rewriter = Rewriter(infer_schema(counted, facts.schema), counted, values, "test", Models(models, device, dtype))
