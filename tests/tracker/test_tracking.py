@@ -56,6 +56,20 @@ def test_a_value_that_the_tokenizer_cannot_spell_comes_back_as_written(flan, val
     assert interpret(flan.tokenizer.decode(tokens), Slot(type=kind, values=(value, "other")), said) == value
 
 
+@pytest.mark.parametrize(
+    ("text", "answer", "value"),
+    [
+        ("Around £25.", "59", "25"),
+        ("Up to $1,250.50, by 17:30.", "120", "1250.50"),
+        ("£25 or £30.", "59", None),
+        ("A dozen.", "12", "12"),
+        ("My wife and I, table 14.", "2", "2"),
+    ],
+)
+def test_a_miscopied_number_gives_way_to_the_users_own(text, answer, value):
+    assert interpret(answer, Slot(type="number"), [Utterance("user", text, False)]) == value
+
+
 def test_an_inferred_type_does_not_hide_what_was_said():
     assert interpret("tomorrow", Slot(type="day"), SAID, declared=False) == "tomorrow"
 

@@ -24,6 +24,8 @@ LONGEST_VALUE = MAX_ANSWER_TOKENS - 1
 """In tokens. Training cuts a value there, and ends the answer."""
 
 _FITS = {"time": is_time, "number": is_number, "day": is_day}
+_MOST_IMPLIED = 10
+_FIGURE = re.compile(r"(?<![\w:.,])\d+(?:,\d{3})*(?:\.\d+)?(?!\w|[:.,]\d)")
 _NAME = re.compile(r"Removed|(The )?Same [A-Z].*")
 
 
@@ -56,10 +58,18 @@ def interpret(answer: str, slot: Slot, window: Sequence[Utterance], *, declared:
     if slot.type in _FITS:
         for part in (answer, *(answer[time.start : time.end] for time in times_in(answer)), *answer.split()):
             if _FITS[slot.type](part):
-                return normalize(part) if slot.type == "number" or said(part, window) else None
+                return normalize(part) if said(part, window) else _unsaid(part, window) if is_number(part) else None
         if declared:
             return None
     return original(answer, window) or (answer if slot.type == "categorical" and UNKNOWN not in answer else None)
+
+
+def _unsaid(number: str, window: Sequence[Utterance]) -> str | None:
+    """A count may be implied, as in "my wife and I". A larger number beside the user's own figures is a bad copy."""
+    figures = _FIGURE.findall(window[-1].text) if window else []
+    if float(normalize(number)) <= _MOST_IMPLIED or not figures:
+        return normalize(number)
+    return figures[0].replace(",", "") if len(figures) == 1 else None
 
 
 def withdraws(answer: str, slot: Slot, window: Sequence[Utterance]) -> bool:
