@@ -94,14 +94,14 @@ class ClassifierRun(OnData):
         said = {(turn, slot) for turn, lesson in enumerate(lessons) for slot, own in lesson.mentions.items() if own}
         return {
             "turns": len(lessons),
-            "precision": 100 * len(found & true) / len(found),
+            "precision": 100 * len(found & true) / len(found) if found else None,
             "recall": 100 * len(found & true) / len(true),
             "recall_of_said": 100 * len(found & said) / len(said),
             "models": rewriter.models.versions,
         }
 
     def summary(self, record: Record) -> str:
-        return "precision {precision:.1f}, recall {recall:.1f}".format_map(record)
+        return "recall {recall:.1f} over {turns} turns".format_map(record)
 
 
 class SampleRun(OnData):
@@ -185,7 +185,8 @@ RUNS: dict[str, Run] = {
 
 def _tables(records: Records) -> dict[str, Table]:
     def figure(name: str, key: str, decimals: int = 1) -> str:
-        return cell(mean(records, [name], key), decimals)
+        found = mean(records, [name], key)
+        return "none found" if found is None and name in records else cell(found, decimals)
 
     goals = {
         **{kind: f"MultiWOZ test, {kind}" for kind in COMBINATIONS},
