@@ -35,6 +35,9 @@ from fewturn.tracker.tracker import Tracker
 log = logging.getLogger(__name__)
 
 DEFAULT_BASE = "google/flan-t5-small"
+_MANY_DIALOGUES = 100
+_THRESHOLD_FOR_MANY = 0.45
+"""Training shows far more values than dialogues have. A model that learns mostly from real ones is thus too eager."""
 _BATCH_SIZES = {"cpu": 8, "cuda": 32}
 
 
@@ -76,10 +79,11 @@ def train(
     full = infer_schema(dialogues, facts.schema)
     backbone = base if isinstance(base, Backbone) else Backbone.load(base, own_device(device), dtype)
     batch_size = batch_size or _BATCH_SIZES.get(backbone.vocabulary.device.type, _BATCH_SIZES["cpu"])
+    sizes = [count_real(d for d in dialogues if d.involves(name)) for name in full.domains]
     if steps is None:
-        steps = sum(
-            default_steps(count_real(d for d in dialogues if d.involves(name)), batch_size) for name in full.domains
-        )
+        steps = sum(default_steps(size, batch_size) for size in sizes)
+    if min(sizes) >= _MANY_DIALOGUES and "threshold" not in options.model_fields_set:
+        options = options.model_copy(update={"threshold": _THRESHOLD_FOR_MANY})
     habits = Habits.of(dialogues, full)
     implied = {name: labels for name, labels in habits.implied.items() if not facts.schema.get(name, Slot()).type}
     full |= Schema({name: Slot(type="categorical", values=labels) for name, labels in implied.items()})
