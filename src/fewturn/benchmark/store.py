@@ -18,6 +18,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from fewturn import plugins
 from fewturn.augmentation.run import GROUP
 from fewturn.benchmark.provenance import Stopwatch, maker
+from fewturn.coco.models import Models
 from fewturn.dialogues.about import about
 from fewturn.dialogues.model import Dialogue, State
 from fewturn.dialogues.rows import iter_dialogues, iter_rows, to_dataset
@@ -50,6 +51,7 @@ class Trained:
         call.apply_defaults()
         methods = methods_of(call.arguments["augment"])
         owners = [Tracker, *(plugins.load(GROUP, method.lower(), "augmenter") for method in methods)]
+        owners += [Models] if "coco" in map(str.lower, methods) else []
         facts = about(shots)
         arguments = {name: _content(value) for name, value in call.arguments.items()} | {"augment": methods}
         # An augmenter may be pointed at other models by a variable of its name.
