@@ -38,7 +38,8 @@ def test_the_cards_snippet_gives_the_same_answers(shots, held_out, flan, tmp_pat
     model, turns = tracker.adapters[0].model, next(iter_dialogues(held_out)).turns
     said = [text for turn in turns for text in (turn.system, turn.user)][1:]
     cases = [(slot, index) for slot in tracker.schema for index in (0, 2)]
-    ours = model.answer([Query(slot, window(turns, index, model.layout.options.window)) for slot, index in cases], 0.5)
+    options = model.layout.options
+    ours = model.answer([Query(slot, window(turns, index, options.window)) for slot, index in cases], options.threshold)
     assert [names["answer"](slot, said[: 2 * index + 1]) for slot, index in cases] == [answer.text for answer in ours]
     assert any(answer.text for answer in ours)
 
