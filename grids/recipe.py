@@ -10,14 +10,6 @@ from .woz import DOMAINS, FLOOR, ONE_PERCENT, names, woz
 
 SERVICES = ("Banks_2", "Events_1", "Hotels_4")
 TRIAL_STEPS = 300
-TRIALS: dict[str, tuple[str, dict[str, Any]]] = {
-    "recipe": ("The recipe", {}),
-    "no-drills": ("No drills", {"drills": False}),
-    "no-augment": ("No drills and no other values", {"augment": "none"}),
-    "no-topic": ("No topic query", {"prompts": {"topic_window": 0}}),
-}
-"""Each trial's label, and its settings of `train`."""
-
 _SUBSET = Tested(split="validation", dialogues=100)
 
 
@@ -35,7 +27,7 @@ RUNS = {
     **{f"5-{domain}": woz(domain, shots=5, test=_SUBSET) for domain in DOMAINS},
     **{f"1pct-{domain}": woz(domain, shots=shots, test=_SUBSET) for domain, shots in ONE_PERCENT.items()},
     **{f"sgd-{name}-{kind}": _sgd(name, kind == "declared") for name in SERVICES for kind in ("inferred", "declared")},
-    **{f"trial-{name}": _trial(settings) for name, (_, settings) in TRIALS.items()},
+    "trial-recipe": _trial({}),
     "larger-restaurant": _trial({"base": "google/flan-t5-base"}),
 }
 
@@ -60,9 +52,10 @@ def _tables(records: Records) -> dict[str, Table]:
             ["Service", FLOOR, "No schema file", "With SGD's schema"],
             *([f"`{service}`", *by_service(service)] for service in SERVICES),
         ],
-        "trials": overview(records, {f"trial-{name}": label for name, (label, _) in TRIALS.items()}, "trial-recipe"),
         "larger": overview(records, bases, "trial-recipe"),
     }
 
 
-GRID = Grid("The default recipe and its trials, on validation subsets of MultiWOZ and SGD", RUNS, _tables, "recipe.md")
+GRID = Grid(
+    "The default recipe and a larger base, on validation subsets of MultiWOZ and SGD", RUNS, _tables, "recipe.md"
+)
