@@ -10,9 +10,13 @@ attraction:
     description: name of the attraction
     questions: ["What is the name of the attraction?", "Which attraction does the user want to visit?"]
   type:
-    type: open
+    type: categorical
     description: kind of attraction
     questions: ["What type of attraction does the user want?", "What kind of place does the user want to visit?"]
+    # The closed set of MultiWOZ 2.2's own schema, spelled as people write it.
+    values:
+      [architecture, boat, cinema, college, concert hall, entertainment, multiple sports, museum, nightclub, park,
+      swimming pool, theatre]
 hotel:
   area:
     type: categorical

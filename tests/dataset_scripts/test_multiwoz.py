@@ -71,7 +71,7 @@ def test_the_schema_lists_no_open_value():
     assert len(schema.restricted(["attraction", "hotel", "restaurant", "taxi", "train"])) == 30
     closed = {name.partition("-")[2] for name, slot in schema.items() if slot.values}
     assert closed == {"area", "pricerange", "type", "parking", "internet", "stars"}
-    assert not schema["attraction-type"].values
+    assert all(slot.type == "categorical" for slot in schema.values() if slot.values)
     assert all(slot.type and slot.description and slot.questions for slot in schema.values())
 
 

@@ -10,20 +10,20 @@ from fewturn.tracker.habits import Habits
 from fewturn.tracker.topics import Topics
 
 
-def show(number, wish, kind, reply="Good.", taken=True):
+def show(number, wish, kind):
     state = {"show-kind": kind}
     chosen = state | {"show-name": f"Act {number}", "show-date": f"May {number}th"}
     return dialogue(
         f"d{number}",
         ("", f"I want {wish}.", state),
-        (f"Act {number} plays on May {number}th.", reply, chosen if taken else state),
+        (f"Act {number} plays on May {number}th.", "Good.", chosen),
         ("At the hall.", "Fine.", chosen),
     )
 
 
-def shows(reply="Good.", taken=True):
+def shows():
     wishes = [("a gig", "Melody"), ("melody", "Melody"), ("melody", "Melody"), *[("athletics", "Athletics")] * 3]
-    return [show(number, *wish, reply, taken) for number, wish in enumerate(wishes, 4)]
+    return [show(number, *wish) for number, wish in enumerate(wishes, 4)]
 
 
 def habits(dialogues):
@@ -43,11 +43,6 @@ def test_slots_taken_from_the_system_are_offered_in_drills():
         if any(changed.get("show-name", ())) and changed["show-name"][0].lower() in turn.system.lower()
     ]
     assert sum("show-date" in slots for slots in taken) > len(taken) / 2 > 5
-
-
-def test_whether_a_question_takes_an_offer_follows_the_labels():
-    assert habits(shows("Where?")).eager > 0.9
-    assert habits(shows("Where?", taken=False)).eager < 0.1
 
 
 def test_only_recurring_labels_that_go_unsaid_are_implied():

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, FiniteFloat
 
 from fewturn.dialogues.align import find
-from fewturn.dialogues.model import Turn, domain_of
+from fewturn.dialogues.model import DONTCARE, Turn, domain_of
 from fewturn.dialogues.normalize import normalize
 from fewturn.dialogues.schema import Schema
 from fewturn.tracker.answers import LONGEST_VALUE, interpret, refers_back
 from fewturn.tracker.dates import whole_date
 from fewturn.tracker.model import PromptModel
+from fewturn.tracker.names import whole_name
 from fewturn.tracker.queries import RECALL_WINDOW, Query, Utterance, topic_of, window
 
 log = logging.getLogger(__name__)
@@ -78,6 +79,8 @@ class Adapter:
     """The training values. They are never saved, so a loaded adapter has none."""
     dated: frozenset[str] = frozenset()
     """The open slots that were labelled with bare dates, so that an answer is kept to the date."""
+    named: frozenset[str] = frozenset()
+    """The open slots that were labelled with whole names, so that an answer which stops short is completed."""
     _warned: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
     def changes(self, points: Sequence[Point]) -> list[Changes]:
@@ -105,6 +108,8 @@ class Adapter:
             value = interpret(text, self.schema[slot], shown, declared=slot in self.typed)
             if value and slot in self.dated:
                 value = whole_date(value, shown)
+            if value and value != DONTCARE and slot in self.named:
+                value = whole_name(slot, value, shown)
             if value is not None and not self._taken(slot, value, found[place], shown):
                 found[place][slot] = Change(value, answers[cell].confidence)
                 self._warn_if_cut(slot, text)

@@ -12,7 +12,7 @@ from fewturn.dialogues.model import DONTCARE, Dialogue, Turn
 from fewturn.dialogues.normalize import BOOLEANS, normalize
 from fewturn.dialogues.schema import Schema
 from fewturn.tracker.habits import Habits
-from fewturn.tracker.phrasing import choices, fill
+from fewturn.tracker.phrasing import choices, fill, phrasebook
 from fewturn.tracker.topics import Topics
 from fewturn.tracker.wording import PLACES, Changes, Wording
 
@@ -47,8 +47,6 @@ class Drills(Wording):
         turns = self._refer() if self.elsewhere and self.rng.random() < 0.15 else []
         for move in plan[len(turns) :]:
             system, user, changes = move()
-            if changes and self.ours and self.elsewhere and self.rng.random() < 0.05:
-                user += self._aside()
             turns.append(self._turn(system if turns or self.rng.random() < 0.4 else "", user, changes))
             if self.pending:
                 turns.append(self._turn(*self._decide()))
@@ -66,10 +64,6 @@ class Drills(Wording):
             return (f" {self._question()}" if self.rng.random() < 0.3 else ""), {}
         values = self._values(self.rng.randint(1, 2), [*skip, self.name])
         return (f" {self._say('followers', thing=self._thing(values, named=False))}." if values else ""), values
-
-    def _aside(self) -> str:
-        """The user turns to another topic in the same breath."""
-        return f" {self._say('asides', thing=self.rng.choice(choices(self.rng.choice(self.elsewhere)['things'])))}"
 
     def _open(self) -> Exchange:
         self._turn_to(self.rng.choice(self.elsewhere) if self.elsewhere and self.rng.random() < 0.45 else None)
@@ -128,8 +122,8 @@ class Drills(Wording):
         if chance < 0.2:
             return system, self._say(self.rng.choice(("rejects", "rejects", "thanks"))), {}
         if chance < 0.5:
-            self.pending = offer if self.rng.random() >= self.habits.eager else {}
-            return system, self._question(), {} if self.pending else offer
+            self.pending = offer
+            return system, self._question(), {}
         return system, *self._accept(offer)
 
     def _accept(self, offer: Changes) -> tuple[str, Changes]:
@@ -146,12 +140,10 @@ class Drills(Wording):
         [(slot, value)] = self._values(1).items()
         if self.slots[slot].role == "whether" or not self.ours:
             return self._report()
-        system = self._say("proposals", v=self._written(slot, value))
-        return (
-            (system, self._say("accepts"), {slot: value})
-            if self.rng.random() < 0.7
-            else (system, self._say("rejects"), {})
-        )
+        system, chance = self._say("proposals", v=self._written(slot, value)), self.rng.random()
+        if chance < 0.25 and (wanted := self._value(slot)) != value:
+            return system, self._say("corrections", v=self._written(slot, wanted)), {slot: wanted}
+        return (system, self._say("accepts"), {slot: value}) if chance < 0.75 else (system, self._say("rejects"), {})
 
     def _change(self) -> Exchange:
         if not self.state or not self.ours:
@@ -175,9 +167,7 @@ class Drills(Wording):
     def _refer(self) -> list[Turn]:
         """Values said of other things, which the user later takes over without repeating them."""
         places = self._values(2, roles=PLACES)
-        shared = (
-            places if places and self.rng.random() < 0.6 else self._values(1, roles=("area", "day", "people", "price"))
-        )
+        shared = places if places and self.rng.random() < 0.6 else self._values(1, roles=phrasebook()["pointers"])
         if not shared or len(self.elsewhere) < len(shared):
             return []
         turns, pointers = [], []
@@ -192,7 +182,7 @@ class Drills(Wording):
             else:
                 turns.append(self._turn("", self._say("openers", thing=self._thing({slot: value})) + ".", {}))
                 same = self._say("same", noun=self._noun(slot), thing=self.topic)
-                pointers.append(f"{'in' if self.slots[slot].role in ('area', 'price') else 'for'} {same}")
+                pointers.append(fill(self.rng.choice(choices(phrasebook()["pointers"][self.slots[slot].role])), v=same))
         turns.append(self._turn(self._say("leads"), self._question(), {}))
         if len(pointers) == 2 and self.rng.random() < 0.4:
             pointers = [self.rng.choice(("between the two places", "to get between the two", "between them"))]

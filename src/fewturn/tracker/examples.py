@@ -15,7 +15,6 @@ from fewturn.tracker.queries import RECALL_WINDOW, Query, topic_of, window
 from fewturn.tracker.topics import Topics
 
 _OFF_TOPIC = 0.2
-_INDIFFERENT = 3
 
 
 class Example(NamedTuple):
@@ -59,8 +58,7 @@ def slot_examples(
                     yield Example(query, "", weight)
             elif fact.source is None:
                 if slot.type != "open" or is_implicit(held[0]):
-                    answer = _answer(held[0], slot, None)
-                    yield Example(query, answer, _INDIFFERENT if answer == ANY else 1)
+                    yield Example(query, _answer(held[0], slot, None))
             elif 2 * (index - fact.source.turn) + (fact.source.speaker == "system") < size:
                 yield Example(query, _answer(held[0], slot, fact.source.text(dialogue)))
             else:

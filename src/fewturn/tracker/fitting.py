@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 CHECKPOINT_SECONDS = 30.0
 _WARM_UP = 10
-_SORTED_BATCHES = 16
+_SORTED_BATCHES = 6
 _GRADIENT_NORM = 0.05
 
 Batches = Sequence[Sequence[Example]]

@@ -16,8 +16,6 @@ _MOST_IMPLIED = 8
 class Habits:
     offered: frozenset[str]
     """The slots that often take a value which only the system has said, as a date does when an event is accepted."""
-    eager: float
-    """The chance that asking about an offer already counts as taking it."""
     implied: dict[str, tuple[str, ...]]
     """The open slots whose few labels keep recurring and are not always said ("a concert" gives Music), with those."""
 
@@ -25,21 +23,14 @@ class Habits:
     def of(cls, dialogues: Sequence[Dialogue], schema: Schema) -> "Habits":
         facts: dict[str, list[Fact]] = defaultdict(list)
         offers: Counter[str] = Counter()
-        asked, waited = 0, 0
         for dialogue in dialogues:
             for fact in align(dialogue, schema):
                 if fact.slot not in schema or is_implicit(fact.values[0]) or fact.turn < dialogue.context_turns:
                     continue
                 facts[fact.slot].append(fact)
-                speakers = {span.speaker for span in fact.spans if span.turn <= fact.turn}
-                if speakers == {"system"}:
-                    offers[fact.slot] += 1
-                    first = dialogue.turns[fact.spans[0].turn]
-                    asked += "?" in first.user and fact.spans[0].turn == fact.turn
-                    waited += "?" in first.user and fact.spans[0].turn < fact.turn
+                offers[fact.slot] += {span.speaker for span in fact.spans if span.turn <= fact.turn} == {"system"}
         return cls(
             offered=frozenset(slot for slot, count in offers.items() if count >= max(2, len(facts[slot]) / 4)),
-            eager=(asked + 0.5) / (asked + waited + 1),
             implied={slot: labels for slot in facts if schema[slot].type == "open" and (labels := _few(facts[slot]))},
         )
 

@@ -126,6 +126,14 @@ indifferent_to: >-
   I'm open to any {noun}. | The {noun} isn't important.
 withdrawals: Forget the {noun} I gave. | Please remove the {noun}. | Scrap the {noun}, I take that back.
 same: the same {noun} | the same {noun} as my {thing} | the same {noun} as the {thing}
+# How the user points back to a value of each role. {v} is one of `same`.
+pointers:
+  area: in {v}
+  price: in {v}
+  city: there | there | there | in that city | in that area | in {v}
+  day: for {v} | on {v} | for {v} | on that day
+  date: for {v} | on that day | on that date
+  people: for {v}
 "yes": Yes, please. | Yes. | Yes, I do. | That would be great.
 "no": No. | No, thanks. | No, I don't need that.
 accepts: >-
@@ -133,7 +141,7 @@ accepts: >-
 rejects: >-
   No, is there anything else? | I don't like that one. What else is there? | Hmm, do you have another? |
   Sounds good, but what other options are there? | Can you find me something else? | Not right now. | Maybe later.
-asides: I also need a {thing}. | Also, can you find me a {thing}? | And I'm looking for a {thing} too.
+corrections: No, {v}. | No, make it {v}. | No, I need {v}. | Sorry, it should be {v}. | Actually, I'd prefer {v}.
 picks: "{v} sounds good. | I'll take {v}. | Let's try {v}. | Tell me more about {v}."
 questions: >-
   What is the address? | Can I get the phone number? | How much does it cost? | What is the {noun}? | Can you tell me the {noun}? |
@@ -150,7 +158,7 @@ offers: >-
 details: at {count} {place} Street | that costs ${count} | rated {count} out of 30 | on {place} Road
 hours: at {time} | starting at {time} | at {time} at {place} Hall
 answers: The address is {count} {place} Street. | {count} {place} Avenue. | The phone number is {code}. | It costs ${count}. | It is on {place} Road.
-proposals: Would {v} work? | How about {v}? | I can do {v}. Is that all right?
+proposals: Would {v} work? | How about {v}? | I can do {v}. Is that all right? | Is it {v}?
 reports: I found {thing}. | It is {thing}. | That is {thing}. Shall I book it? | There is {thing}. Would you like to know more? | The first one is {thing}. | We have {thing}.
 failures: Sorry, nothing matches that. | I'm sorry, that is not available. Would you like to try something else? | That didn't work.
 lacks: I can't find {thing}. Would you like to try another? | Sorry, I don't have {thing}.
@@ -182,6 +190,9 @@ elsewhere:
   - things: flight | plane ticket
     phrases: *travel
     asks: Which airport will you fly from? | What day will you travel?
+  - things: bus | bus ticket
+    phrases: *travel
+    asks: Where are you leaving from? | What day will you travel? | How many tickets?
   - things: haircut | hair salon
     phrases: &visit on {day} | at {time} | on {day} at {time}
     asks: When would you like to come in?

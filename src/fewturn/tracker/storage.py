@@ -36,7 +36,8 @@ class _SideFile(BaseModel):
     base_fingerprint: str
     slots: dict[str, Any]
     typed: list[str]
-    dated: list[str] = []
+    dated: list[str]
+    named: list[str]
     layout: Layout
     training: Training
     scores: list[CardScore]
@@ -69,6 +70,7 @@ def save(adapter: Adapter, folder: str | Path, inputs: Inputs = (), source: str 
         slots=adapter.schema.to_dict(),
         typed=sorted(adapter.typed),
         dated=sorted(adapter.dated),
+        named=sorted(adapter.named),
         layout=adapter.model.layout,
         training=adapter.training,
         scores=[CardScore(**scores) for scores in adapter.scores],
@@ -117,13 +119,14 @@ class Stored:
         if (
             not schema
             or not all(slot.type for slot in schema.values())
-            or not {*side.typed, *side.dated} <= set(schema)
+            or not {*side.typed, *side.dated, *side.named} <= set(schema)
         ):
             raise _damaged(self.name, f"{SIDE_FILE} has bad slots")
         if not _fits(side.layout, schema, self.bank, backbone):
             raise _damaged(self.name, f"{WEIGHTS} does not match {SIDE_FILE}")
         model, scores = PromptModel(backbone, side.layout, self.bank), [s.model_dump(mode="json") for s in side.scores]
-        return Adapter(model, schema, frozenset(side.typed), side.training, scores, dated=frozenset(side.dated))
+        typed, dated, named = map(frozenset, (side.typed, side.dated, side.named))
+        return Adapter(model, schema, typed, side.training, scores, dated=dated, named=named)
 
 
 def _fits(layout: Layout, schema: Schema, bank: torch.Tensor, backbone: Backbone) -> bool:

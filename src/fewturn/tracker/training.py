@@ -29,6 +29,7 @@ from fewturn.tracker.kindred import kindred_values
 from fewturn.tracker.layout import PromptOptions, plan
 from fewturn.tracker.material import count_real, lessons, methods_of, training_rows
 from fewturn.tracker.model import PromptModel
+from fewturn.tracker.names import name_slots
 from fewturn.tracker.topics import Topics
 from fewturn.tracker.tracker import Tracker
 
@@ -128,7 +129,8 @@ def train(
     )
     typed = frozenset(name for name, slot in facts.schema.items() if slot.type)
     dated = frozenset(name for name, slot in full.items() if slot.type == "open" and are_dates(labelled.get(name, ())))
-    return Tracker([Adapter(model, public, typed, record, seen=values_by_slot(dataset), dated=dated)])
+    named = frozenset(slot for name in full.domains for slot in name_slots(name, full, dialogues))
+    return Tracker([Adapter(model, public, typed, record, seen=values_by_slot(dataset), dated=dated, named=named)])
 
 
 def default_steps(dialogues: int, batch_size: int = _BATCH_SIZES["cpu"]) -> int:
