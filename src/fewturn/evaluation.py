@@ -22,6 +22,7 @@ from fewturn.tracker.checkpoints import keeping_finished_runs
 from fewturn.tracker.material import training_rows
 from fewturn.tracker.tracker import Tracker
 from fewturn.tracker.training import train
+from fewturn.tracker.transfer import starting_adapter
 
 log = logging.getLogger(__name__)
 
@@ -116,6 +117,10 @@ def cross_validate(
             f"Cannot make {folds} folds from {len(parts)} distinct real dialogues. "
             "Give at least 2 folds, and at least as many real dialogues as folds."
         )
+    if settings.get("init") is not None:
+        hardware = {name: settings.get(name) for name in ("base", "device", "dtype")}
+        settings["init"] = Tracker([starting_adapter(settings["init"], **hardware)])
+        refuse_overlap(settings["init"], dataset)
     groups = Random(seed).sample([parts[digest] for digest in sorted(parts)], len(parts))
     tracked = []
     for fold in range(folds):

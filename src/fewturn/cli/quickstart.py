@@ -41,13 +41,13 @@ def quickstart(
     from fewturn.evaluation import evaluate
     from fewturn.loading.load import load_dataset
     from fewturn.tracker.checkpoints import keeping_finished_runs
-    from fewturn.tracker.training import DEFAULT_BASE, train
+    from fewturn.tracker.training import train
 
     shots, test = load_dataset(shots_file), load_dataset(test_file)
     log.info(
         "Loaded %s: %d dialogues to learn from, and %s: %d to test on", shots_file, len(shots), test_file, len(test)
     )
-    untrained = train(shots, schema=schema, steps=0, base=base or DEFAULT_BASE)
+    untrained = train(shots, schema=schema, steps=0, base=base)
     before = evaluate(untrained, test)
     show(f"Before training: joint goal accuracy {before.jga:.1f} (predicting nothing: {before.empty_jga:.1f})")
     with keeping_finished_runs():

@@ -37,6 +37,7 @@ Drills = Annotated[
     bool | None,
     typer.Option(help="Also train on made-up exchanges for every slot. On by default.", show_default=False),
 ]
+Init = Annotated[str | None, typer.Option(metavar="A", help="An adapter to start from: a name, folder or Hub id.")]
 Steps = Annotated[int | None, typer.Option(min=0, help="The training budget. By default it grows with the data.")]
 Base = Annotated[str | None, typer.Option(help="A T5, by Hub id or folder. New adapters use google/flan-t5-small.")]
 Device = Annotated[str | None, typer.Option(help="cuda, mps or cpu. By default the first that is there.")]
@@ -59,7 +60,9 @@ def train(
     domain: Domain = None,
     schema: SchemaFile = None,
     augment: Augment = None,
+    copies: Annotated[int | None, typer.Option(min=1, help="Augmented dialogues for each given one.")] = None,
     drills: Drills = None,
+    init: Init = None,
     seed: Seed = 0,
     steps: Steps = None,
     prompt: Annotated[
@@ -74,18 +77,19 @@ def train(
     split: Split = None,
 ) -> None:
     """Train a prompt adapter on labelled dialogues."""
-    check_folder(output, "adapter", [data, schema])
+    check_folder(output, "adapter", [data, schema, init])
     dataset = open_data(data, config, split, "learn", domain_for_sheets(domain, schema))
 
     from fewturn.tracker.checkpoints import keeping_finished_runs
     from fewturn.tracker.training import train
 
     prompts = {name.replace("-", "_"): value for name, _, value in (item.partition("=") for item in prompt or ())}
-    settings = _given(augment=augment, drills=drills, steps=steps, base=base, device=device, dtype=dtype)
+    settings = _given(augment=augment, copies=copies, drills=drills, init=init, steps=steps)
+    settings |= _given(base=base, device=device, dtype=dtype)
     with keeping_finished_runs():
         tracker = train(dataset, domain, schema=schema, seed=seed, prompts=prompts, resume=resume, **settings)
         if launched_group().is_main:
-            tracker.save_pretrained(output, inputs=[data, schema])
+            tracker.save_pretrained(output, inputs=[data, schema, init])
             show(f"Wrote {output} ({size_of(output)}), which tracks {', '.join(tracker.schema)}")
 
 
@@ -142,6 +146,7 @@ def evaluate(
     schema: SchemaFile = None,
     augment: Augment = None,
     drills: Drills = None,
+    init: Init = None,
     seed: Seed = 0,
     steps: Steps = None,
     base: Base = None,
@@ -152,11 +157,11 @@ def evaluate(
 ) -> None:
     """Track labelled dialogues and score the result, or cross-validate a small set.
 
-    --schema, --augment, --no-drills, --seed and --steps set the training of --folds.
+    --schema, --augment, --no-drills, --init, --seed and --steps set the training of --folds.
     """
     if (folds is None) == (not adapters):
         raise FewturnError("Give either --adapter A to score an adapter, or --folds K to cross-validate.")
-    training = _given(schema=schema, augment=augment, drills=drills, steps=steps)
+    training = _given(schema=schema, augment=augment, drills=drills, init=init, steps=steps)
     misplaced = training if adapters else _given(train=trained_on, record=record or None, revision=revision)
     if misplaced:
         raise FewturnError(
@@ -164,7 +169,7 @@ def evaluate(
         )
     if record and adapters and (len(adapters) > 1 or not Path(adapters[0]).expanduser().is_dir()):
         raise FewturnError("--record writes into one adapter's folder. Give one --adapter that is a folder.")
-    inputs = [data, schema, trained_on, *(adapters or ())]
+    inputs = [data, schema, trained_on, init, *(adapters or ())]
     if report:
         check_file(report, inputs)
 

@@ -32,11 +32,21 @@ class Change(NamedTuple):
 Changes = dict[str, Change]
 
 
+class Origin(BaseModel):
+    """An adapter whose prompts another started from."""
+
+    domains: list[str]
+    dialogues: int
+    license: str
+    credit: str
+
+
 class Training(BaseModel):
     """How an adapter was made. It holds no text, id or value of the dialogues."""
 
     dialogues: int
     augment: list[str]
+    copies: int | None = None
     drills: bool
     steps: int
     batch_size: int
@@ -45,8 +55,9 @@ class Training(BaseModel):
     seconds: FiniteFloat
     license: str
     credit: str
+    origins: list[Origin] = []
     digests: list[str]
-    """Of the training dialogues and of the sources of synthetic ones, so that `evaluate` can refuse them."""
+    """Of all the dialogues behind the adapter, its origins' too, so that `evaluate` can refuse them."""
 
 
 class CardScore(BaseModel):

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from fewturn.hub.cards import hub_license, render
+from fewturn.tracker import lora
 from fewturn.tracker.adapter import Adapter
 from fewturn.tracker.model import MAX_ANSWER_TOKENS
 
@@ -33,6 +34,7 @@ def adapter_card(adapter: Adapter, base: str, source: str) -> str:
         training=adapter.training,
         scores=adapter.scores,
         longest=MAX_ANSWER_TOKENS,
+        lora_scales=list(lora.SCALES.values()),
     )
 
 

@@ -16,6 +16,7 @@ from fewturn.dialogues.inference import words_of
 from fewturn.dialogues.model import domain_of, name_of
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.errors import FewturnError, unknown
+from fewturn.tracker import lora
 from fewturn.tracker.backbone import Backbone
 from fewturn.tracker.queries import topic_of
 from fewturn.tracker.topics import Topics
@@ -48,6 +49,8 @@ class PromptOptions(BaseModel):
     """A slot is left as it is when "no change" has at least this probability."""
     topic_threshold: float = Field(0.7, gt=0, le=1)
     """A turn is skipped when "another topic" has at least this probability."""
+    lora: int = Field(0, ge=0)
+    """The rank of trained changes to the encoder's query and value weights, beside the prompts. 0 for none."""
     max_numbers: int = Field(271_360, ge=1)
     """The most numbers that the adapter may store."""
 
@@ -87,10 +90,12 @@ def plan(
     Where the rows would exceed `max_numbers`, task prompts get shorter and the rarest words stay frozen.
     """
     size, width = backbone.vocabulary.shape
-    room = options.max_numbers // width
+    low_rank = lora.count_rows(backbone.model, options.lora)
+    room = options.max_numbers // width - low_rank
     starts: list[int | None] = [None] * (len(SEGMENTS) * options.segments)
     if len(starts) > room:
-        raise FewturnError(f"max_numbers={options.max_numbers} is too few. Give at least {len(starts) * width}.")
+        remedy = f"Give at least {(len(starts) + low_rank) * width}{', or a lower rank for lora' * bool(low_rank)}."
+        raise FewturnError(f"max_numbers={options.max_numbers} is too few. {remedy}")
     rows: dict[Hashable, int] = {}
 
     def reserve(key: Hashable, word: int) -> None:
@@ -143,6 +148,9 @@ def plan(
     bank = torch.stack([torch.zeros_like(words[0]) if word is None else words[word] for word in starts])
     names = [f"segment {part}" for part in SEGMENTS * options.segments]
     names += [" ".join(map(str, key)) if isinstance(key, tuple) else f"word {key}" for key in rows]
+    if low_rank:
+        bank = torch.cat([bank.float(), lora.untrained_rows(backbone.model, options.lora, rng).to(bank.device)])
+        names += [f"lora {options.lora} {row}" for row in range(low_rank)]
     return Layout(options=options, slots=slots, rows=names), bank
 
 

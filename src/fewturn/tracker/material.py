@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from datasets import Dataset, DatasetDict
 
 from fewturn.augmentation.run import augment
-from fewturn.dialogues.about import about
+from fewturn.dialogues.about import About, about
 from fewturn.dialogues.history import count_history_once
-from fewturn.dialogues.model import Dialogue, domains_in, require_labels
+from fewturn.dialogues.model import Dialogue, domains_in, find_domain, require_labels
 from fewturn.dialogues.respelling import respelled
 from fewturn.dialogues.rows import is_comprehension, iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Schema, Slot
@@ -36,15 +36,25 @@ _TOPIC_SHARE = 0.2
 _POSITIVE = 0.3
 
 
+class Mix(NamedTuple):
+    """What is added to the user's dialogues. With no `methods`, nothing is."""
+
+    methods: list[str]
+    copies: int | None
+    drills: bool
+
+
 def methods_of(augment: str | Sequence[str] | None) -> list[str]:
     names = [augment] if isinstance(augment, str) else augment or []
     return [method.strip() for name in names for method in name.split("+") if method.strip() != "none"]
 
 
 def training_rows(
-    data: Dataset | DatasetDict, domain: str | None, schema: str | Path | Mapping[str, Any] | Schema | None
+    data: Dataset | DatasetDict | None, domain: str | None, schema: str | Path | Mapping[str, Any] | Schema | None
 ) -> Dataset:
     """The rows to learn from, checked, with the declared schema of their own domains."""
+    if data is None:
+        return _schema_alone(read_schema(schema), domain)
     dataset = pick_split(data, "learn")
     if is_comprehension(dataset):
         raise FewturnError("These are comprehension rows, which train a reader. Use `fewturn reader train`.")
@@ -74,14 +84,19 @@ def training_rows(
     return to_dataset(kept, replace(facts, schema=declared))
 
 
+def _schema_alone(given: Schema, domain: str | None) -> Dataset:
+    if not given:
+        raise FewturnError("With no dialogues, a schema must say what to track. Give dialogues or a schema.")
+    return to_dataset([], About(given if domain is None else given.restricted([find_domain(domain, given.domains)])))
+
+
 def lessons(
     rows: Dataset,
     schema: Schema,
     kindred: Mapping[str, tuple[str, ...]],
     topics: Topics,
     habits: Habits,
-    methods: Sequence[str],
-    drilling: bool,
+    mix: Mix,
     options: PromptOptions,
     count: int,
     rng: Random,
@@ -89,16 +104,12 @@ def lessons(
     """`count` examples for one domain, given its rows and its complete schema."""
     shots = list(iter_dialogues(rows))
     sources = [(shots, count)]
-    if methods and count:
-        # Made-up words in a slot of common words would blur it with the slots that hold names.
-        closed = Schema({name: Slot(type="categorical", values=kindred[name]) for name in schema if name in kindred})
-        room = _AUGMENTED_TURNS * len(shots) // sum(len(shot.turns) for shot in shots)
-        wanted = max(min(_AUGMENTED, count, room), len(shots))
-        made = augment(rows, methods, wanted, rng.randrange(2**32), schema=schema | closed)
+    if mix.methods and count:
+        made = _augmented(rows, shots, schema, kindred, mix, count, rng) if shots else []
         maker = Drills(schema, kindred, shots, topics, habits, rng)
-        drills = [maker.dialogue(number) for number in range(min(_DRILLS, count) if maker.slots and drilling else 0)]
+        drills = [maker.dialogue(number) for number in range(min(_DRILLS, count) if maker.slots and mix.drills else 0)]
         drilled = round(count * drill_share(count_real(shots))) if drills else 0
-        sources = [(drills, drilled), ([*shots, *iter_dialogues(made)], count - drilled)]
+        sources = [(drills, drilled), ([*shots, *made], count - drilled)]
     examples: list[Example] = []
     for dialogues, share in sources:
         asked = [example for d in dialogues for example in topic_examples(d, topics, options.topic_window)]
@@ -110,6 +121,22 @@ def lessons(
     return examples
 
 
+def _augmented(
+    rows: Dataset,
+    shots: Sequence[Dialogue],
+    schema: Schema,
+    kindred: Mapping[str, tuple[str, ...]],
+    mix: Mix,
+    count: int,
+    rng: Random,
+) -> list[Dialogue]:
+    # Made-up words in a slot of common words would blur it with the slots that hold names.
+    closed = Schema({name: Slot(type="categorical", values=kindred[name]) for name in schema if name in kindred})
+    room = _AUGMENTED_TURNS * len(shots) // sum(len(shot.turns) for shot in shots)
+    wanted = mix.copies * len(shots) if mix.copies else max(min(_AUGMENTED, count, room), len(shots))
+    return list(iter_dialogues(augment(rows, mix.methods, wanted, rng.randrange(2**32), schema=schema | closed)))
+
+
 def count_real(dialogues: Iterable[Dialogue]) -> int:
     """The dialogues that people held, counting those behind synthetic rows."""
     return len({source for dialogue in dialogues for source in dialogue.sources or (dialogue.id,)})
@@ -117,4 +144,4 @@ def count_real(dialogues: Iterable[Dialogue]) -> int:
 
 def drill_share(dialogues: int) -> float:
     """The more real dialogues there are, the less drills count."""
-    return 0.6 * min(1, 5 / dialogues) ** 0.35
+    return 0.6 * min(1, 5 / dialogues) ** 0.35 if dialogues else 1

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, embedding, pad
 from torch.nn.utils.rnn import pad_sequence
 
+from fewturn.tracker import lora
 from fewturn.tracker.backbone import Backbone
 from fewturn.tracker.layout import SEGMENTS, Layout
 from fewturn.tracker.queries import Query, Utterance, is_topic
@@ -38,6 +40,8 @@ class PromptModel:
         self.backbone, self.layout = backbone, layout
         self.bank = bank.to(backbone.vocabulary.device, torch.float32)
         self._pairs = lru_cache(maxsize=1024)(self._utterance_pairs)
+        if layout.options.lora:
+            lora.prepare(backbone.model)
 
     def _utterance_pairs(self, utterance: Utterance) -> list[tuple[int, int]]:
         segment = SEGMENTS.index("earlier " * utterance.earlier + utterance.speaker)
@@ -70,6 +74,11 @@ class PromptModel:
             vectors = vectors + embedding(segments.clamp(min=0), self.bank)
         return vectors.to(self.backbone.model.dtype), tokens >= 0
 
+    def _encode(self, queries: Sequence[Query]) -> tuple[Tensor, Tensor]:
+        (vectors, mask), t5, rank = self.embed(queries), self.backbone.model, self.layout.options.lora
+        with lora.changed(t5, rank, self.bank) if rank else nullcontext():
+            return t5.encoder(inputs_embeds=vectors, attention_mask=mask).last_hidden_state, mask
+
     def _target(self, query: Query, answer: str) -> list[int]:
         """What the decoder is given, and then what it should write."""
         prompt, tokens = self.layout.slots[query.slot], self.backbone.tokens(answer)
@@ -81,11 +90,10 @@ class PromptModel:
 
     def loss(self, queries: Sequence[Query], answers: Sequence[str]) -> Tensor:
         """Cross-entropy of the answers, summed over tokens and averaged over queries."""
-        vectors, mask = self.embed(queries)
+        encoded, mask = self._encode(queries)
         whole = [self._target(query, answer) for query, answer in zip(queries, answers, strict=True)]
         given = self._padded([tokens[:-1] for tokens in whole])
         labels = self._padded([tokens[1:] for tokens in whole], _IGNORED)
-        encoded = self.backbone.model.encoder(inputs_embeds=vectors, attention_mask=mask).last_hidden_state
         counted = labels != _IGNORED
         logits = self._logits(self._decoder(given, encoded, mask).last_hidden_state[counted])
         return cross_entropy(logits, labels[counted], reduction="sum") / len(queries)
@@ -140,8 +148,7 @@ class PromptModel:
 
     def _begin(self, queries: Sequence[Query]) -> tuple[Tensor, Tensor, list[int], list[float]]:
         """The encoded queries with their mask, each one's best first token, and its probability of "no change"."""
-        vectors, mask = self.embed(queries)
-        encoded = self.backbone.model.encoder(inputs_embeds=vectors, attention_mask=mask).last_hidden_state
+        encoded, mask = self._encode(queries)
         prompts = [self.layout.slots[query.slot] for query in queries]
         given = self._padded([prompt.start for prompt in prompts])
         chances = self._logits(self._decoder(given, encoded, mask).last_hidden_state[:, -1]).softmax(-1)

@@ -16,7 +16,7 @@ from fewturn.errors import FewturnError, require_format
 from fewturn.formats.documents import read_json
 from fewturn.loading.names import model_name
 from fewturn.outputs import SIDE_FILE, Inputs, replace_folder
-from fewturn.tracker import shipped
+from fewturn.tracker import lora, shipped
 from fewturn.tracker.adapter import Adapter, CardScore, Training
 from fewturn.tracker.backbone import Backbone
 from fewturn.tracker.card import adapter_card
@@ -111,10 +111,7 @@ class Stored:
     def on(self, backbone: Backbone) -> Adapter:
         side = self.side
         if backbone.fingerprint != side.base_fingerprint:
-            raise FewturnError(
-                f"{self.name} was trained on {side.base_model} (weights {side.base_fingerprint}), "
-                f"not on {backbone.name} (weights {backbone.fingerprint}). Load it on its own base, or train it again."
-            )
+            raise wrong_base(self.name, side.base_model, side.base_fingerprint, backbone)
         schema = Schema.from_dict(side.slots, self.name)
         if (
             not schema
@@ -136,7 +133,7 @@ def _fits(layout: Layout, schema: Schema, bank: torch.Tensor, backbone: Backbone
     tokens = [*(token for token, _ in pairs), *(token for prompt in prompts for token in prompt.start)]
     return (
         bank.shape == (len(layout.rows), width)
-        and len(bank) >= max(1, len(SEGMENTS) * options.segments)
+        and len(bank) >= max(1, len(SEGMENTS) * options.segments) + lora.count_rows(backbone.model, options.lora)
         and bank.is_floating_point()
         and bool(bank.float().isfinite().all())
         and layout.slots.keys() == {*schema, *map(topic_of, schema.domains if options.topic_window else ())}
@@ -144,6 +141,13 @@ def _fits(layout: Layout, schema: Schema, bank: torch.Tensor, backbone: Backbone
         and all(0 <= token < words + len(bank) for token in tokens)
         and all(0 <= part < len(SEGMENTS) for _, part in pairs)
         and all(0 <= word < words for prompt in prompts for word in prompt.no_change)
+    )
+
+
+def wrong_base(name: str, base: str, fingerprint: str, given: Backbone) -> FewturnError:
+    return FewturnError(
+        f"{name} was trained on {base} (weights {fingerprint}), "
+        f"not on {given.name} (weights {given.fingerprint}). Load it on its own base, or train it again."
     )
 
 

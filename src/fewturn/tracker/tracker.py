@@ -159,7 +159,7 @@ def load_adapters(
     adapters: str | Path | Sequence[str | Path],
     *,
     revision: str | None = None,
-    base: str | Path | None = None,
+    base: str | Path | Backbone | None = None,
     device: str | None = None,
     dtype: str | None = None,
 ) -> list[Adapter]:
@@ -171,11 +171,15 @@ def load_adapters(
     if revision is not None and all(target.kind != "hub" for target in targets):
         raise FewturnError(f"{targets[0].name} is not on the Hub, and has no revision {revision!r}. Leave it out.")
     stored = [storage.Stored.read(_folder(target, revision), target.name) for target in targets]
-    backbone = Backbone.load(base or stored[0].side.base_model, own_device(device), dtype)
+    backbone = load_base(base or stored[0].side.base_model, device, dtype)
     loaded = [adapter.on(backbone) for adapter in stored]
     domains = ", ".join(domain for adapter in loaded for domain in adapter.schema.domains)
     log.info("Loaded %s: %s on %s", ", ".join(target.name for target in targets), domains, backbone.name)
     return loaded
+
+
+def load_base(base: str | Path | Backbone, device: str | None, dtype: str | None) -> Backbone:
+    return base if isinstance(base, Backbone) else Backbone.load(base, own_device(device), dtype)
 
 
 def _folder(target: Target, revision: str | None) -> Path:

@@ -15,9 +15,9 @@ from fewturn.dialogues.rows import iter_dialogues
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.dialogues.shots import select_domain
 from fewturn.errors import FewturnError
-from fewturn.processes import own_device
 from fewturn.scoring.score import values_by_slot
 from fewturn.terminal import counted
+from fewturn.tracker import transfer
 from fewturn.tracker.adapter import Adapter, Training
 from fewturn.tracker.backbone import Backbone
 from fewturn.tracker.cautions import warn_of_lost_values
@@ -27,15 +27,16 @@ from fewturn.tracker.fitting import fit, make_batches
 from fewturn.tracker.habits import Habits
 from fewturn.tracker.kindred import kindred_values
 from fewturn.tracker.layout import PromptOptions, plan
-from fewturn.tracker.material import count_real, lessons, methods_of, training_rows
+from fewturn.tracker.material import Mix, count_real, lessons, methods_of, training_rows
 from fewturn.tracker.model import PromptModel
 from fewturn.tracker.names import name_slots
 from fewturn.tracker.topics import Topics
-from fewturn.tracker.tracker import Tracker
+from fewturn.tracker.tracker import Tracker, load_base
 
 log = logging.getLogger(__name__)
 
 DEFAULT_BASE = "google/flan-t5-small"
+_LEARNING_RATE, _LEARNING_RATE_FROM_INIT = 0.5, 0.2
 _MANY_DIALOGUES = 100
 _THRESHOLD_FOR_MANY = 0.45
 """Training shows far more values than dialogues have. A model that learns mostly from real ones is thus too eager."""
@@ -43,17 +44,19 @@ _BATCH_SIZES = {"cpu": 8, "cuda": 32}
 
 
 def train(
-    dataset: Dataset | DatasetDict,
+    dataset: Dataset | DatasetDict | None,
     domain: str | None = None,
     *,
     schema: str | Path | Mapping[str, Any] | Schema | None = None,
     augment: str | Sequence[str] | None = "values",
+    copies: int | None = None,
     drills: bool = True,
+    init: str | Path | Tracker | None = None,
     seed: int = 0,
     steps: int | None = None,
     batch_size: int | None = None,
-    learning_rate: float = 0.5,
-    base: str | Path | Backbone = DEFAULT_BASE,
+    learning_rate: float | None = None,
+    base: str | Path | Backbone | None = None,
     prompts: PromptOptions | Mapping[str, Any] | None = None,
     device: str | None = None,
     dtype: str | None = None,
@@ -62,23 +65,38 @@ def train(
     """Train prompts for `domain`, or for all the domains of `dataset` in one adapter. The base stays frozen.
 
     Args:
+        dataset: Labelled dialogues. With None, the adapter learns from drills on `schema` alone.
         schema: Adds to the schema that the rows carry. What is still missing is inferred from these rows alone.
         augment: One augmenter or several. None or "none" trains on the given dialogues alone, with no drills.
+        copies: The augmented dialogues for each given one. By default 300 in all, or one each for more.
         drills: False leaves out the made-up exchanges, and keeps the augmenters.
+        init: An adapter to start from: a built-in name, a folder, a Hub id or a tracker. For a domain that it has,
+            its slots are kept. Its base and its prompt options become the defaults.
         steps: The budget. By default it grows with the number of dialogues.
         batch_size: By default 8, or 32 on CUDA. Under `accelerate launch` the processes share each batch.
-        base: Any T5, by Hub id or folder.
+        learning_rate: By default 0.5, or 0.2 from `init`.
+        base: Any T5, by Hub id or folder. By default google/flan-t5-small.
         prompts: The fields of `PromptOptions`, which switch the parts of the prompt.
         resume: Keep a checkpoint in the cache, and go on from one that the same call left when it was interrupted.
     """
     started = time.monotonic()
-    if (batch_size is not None and batch_size < 1) or not learning_rate > 0 or (steps or 0) < 0:
-        raise FewturnError("The batch size and learning rate must be above 0, and the steps 0 or more.")
-    options, methods, rng = PromptOptions.of(prompts), methods_of(augment), Random(seed)
+    if learning_rate is None:
+        learning_rate = _LEARNING_RATE if init is None else _LEARNING_RATE_FROM_INIT
+    if any(number is not None and not number > 0 for number in (batch_size, copies, learning_rate)) or (steps or 0) < 0:
+        raise FewturnError("The batch size, copies and learning rate must be above 0, and the steps 0 or more.")
+    options, mix, rng = PromptOptions.of(prompts), Mix(methods_of(augment), copies, drills), Random(seed)
+    if dataset is None and steps != 0 and not (mix.methods and drills):
+        raise FewturnError("With no dialogues and no drills there is nothing to learn. Give dialogues, or keep drills.")
     dataset = training_rows(dataset, domain, schema)
-    dialogues, facts = list(iter_dialogues(dataset)), about(dataset)
-    full = infer_schema(dialogues, facts.schema)
-    backbone = base if isinstance(base, Backbone) else Backbone.load(base, own_device(device), dtype)
+    facts = about(dataset)
+    typed = [name for name, slot in facts.schema.items() if slot.type]
+    start = None if init is None else transfer.starting_adapter(init, base, device=device, dtype=dtype)
+    if start:
+        options, dataset = transfer.inherited_options(start, options), transfer.with_inherited_slots(start, dataset)
+        typed += start.typed
+    dialogues = list(iter_dialogues(dataset))
+    full = infer_schema(dialogues, about(dataset).schema)
+    backbone = start.model.backbone if start else load_base(base or DEFAULT_BASE, device, dtype)
     batch_size = batch_size or _BATCH_SIZES.get(backbone.vocabulary.device.type, _BATCH_SIZES["cpu"])
     sizes = [count_real(d for d in dialogues if d.involves(name)) for name in full.domains]
     if steps is None:
@@ -86,7 +104,7 @@ def train(
     if min(sizes) >= _MANY_DIALOGUES and "threshold" not in options.model_fields_set:
         options = options.model_copy(update={"threshold": _THRESHOLD_FOR_MANY})
     habits = Habits.of(dialogues, full)
-    implied = {name: labels for name, labels in habits.implied.items() if not facts.schema.get(name, Slot()).type}
+    implied = {name: labels for name, labels in habits.implied.items() if name not in transfer.among(typed, full)}
     full |= Schema({name: Slot(type="categorical", values=labels) for name, labels in implied.items()})
     if steps:
         warn_of_lost_values(dialogues, full, backbone)
@@ -95,8 +113,9 @@ def train(
     topics = {name: Topics(name, full, dialogues) for name in full.domains}
     examples: list[Example] = []
     for place, (name, topic) in enumerate(topics.items()):
-        rows, share = select_domain(dataset, name), len(range(place, steps * batch_size, len(topics)))
-        examples += lessons(rows, full.restricted([name]), kindred, topic, habits, methods, drills, options, share, rng)
+        rows = select_domain(dataset, name) if dialogues else dataset
+        share = len(range(place, steps * batch_size, len(topics)))
+        examples += lessons(rows, full.restricted([name]), kindred, topic, habits, mix, options, share, rng)
     rng.shuffle(examples)
     public = Schema(
         {
@@ -105,6 +124,8 @@ def train(
         }
     )
     model = PromptModel(backbone, *plan(public, topics, options, backbone, rng))
+    if start:
+        transfer.take_over(start, model, full.domains)
     if steps:
         log.info(
             "Training %s numbers for %s on %s (%s)",
@@ -116,8 +137,9 @@ def train(
         started -= fit(model, make_batches(model, examples, batch_size, rng), learning_rate, resume=resume)
     record = Training(
         dialogues=len(dialogues),
-        augment=methods,
-        drills=drills and bool(methods),
+        augment=mix.methods if dialogues else [],
+        copies=copies,
+        drills=drills and bool(mix.methods),
         steps=steps,
         batch_size=batch_size,
         learning_rate=learning_rate,
@@ -125,12 +147,16 @@ def train(
         seconds=round(time.monotonic() - started, 1),
         license=facts.license,
         credit=facts.credit,
-        digests=sorted({digest for dialogue in dialogues for digest in dialogue.lineage()}),
+        origins=transfer.origins(start) if start else [],
+        digests=sorted(set(start.training.digests if start else ()).union(*(d.lineage() for d in dialogues))),
     )
-    typed = frozenset(name for name, slot in facts.schema.items() if slot.type)
     dated = frozenset(name for name, slot in full.items() if slot.type == "open" and are_dates(labelled.get(name, ())))
     named = frozenset(slot for name in full.domains for slot in name_slots(name, full, dialogues))
-    return Tracker([Adapter(model, public, typed, record, seen=values_by_slot(dataset), dated=dated, named=named)])
+    if start:
+        dated |= {name for name in transfer.among(start.dated, full) if len(labelled.get(name, ())) < 2}
+        named -= transfer.among(start.schema.keys() - start.named, full) - labelled.keys()
+    seen = None if start else values_by_slot(dataset)  # what an earlier adapter saw is not known
+    return Tracker([Adapter(model, public, transfer.among(typed, full), record, seen=seen, dated=dated, named=named)])
 
 
 def default_steps(dialogues: int, batch_size: int = _BATCH_SIZES["cpu"]) -> int:
