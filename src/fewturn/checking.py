@@ -1,10 +1,10 @@
-"""What `fewturn check` reports: counts, coverage by slot, problems and overlap."""
+"""What `fewturn check` reports: counts, coverage by slot, slots set together, problems and overlap."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from itertools import combinations
+from itertools import combinations, groupby
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -41,6 +41,10 @@ class Coverage:
     values: int = 0
     """Distinct ones."""
     never_said: int = 0
+    together: dict[str, float] = field(default_factory=dict)
+    """Of the turns that set the slot, the percentage that also set each other slot; the commonest first."""
+    seen_in_training: float | None = None
+    """Of the values that turns give the slot, the percentage that the training data has for it too."""
 
 
 @dataclass
@@ -54,6 +58,10 @@ class Report:
     problems: list[Problem] = field(default_factory=list)
     lineages: list[tuple[str, set[str]]] = field(default_factory=list)
     """Each dialogue's place, and the digests by which it overlaps another."""
+    values: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    """How many turns give each slot each value."""
+    training: str | None = None
+    """The data that `seen_in_training` refers to."""
 
 
 def check(
@@ -81,7 +89,20 @@ def check(
         reports[0].problems[:0] = [Problem("error", "unreadable", message) for message in source.problems]
     for earlier, later in combinations(reports, 2):
         later.problems += [problem._replace(level="warning") for problem in overlap(earlier, later)]
+    if isinstance(loaded, DatasetDict) and "train" in loaded:
+        by_split = dict(zip(loaded, reports, strict=True))
+        for name in by_split.keys() & {"validation", "test"}:
+            count_seen(by_split["train"], by_split[name])
     return reports
+
+
+def count_seen(training: Report, tested: Report) -> None:
+    """Note in `tested` how many of its values `training` has. A score on those says little about new ones."""
+    known = {slot.casefold(): counts for slot, counts in training.values.items()}
+    tested.training = training.name
+    for slot, counts in tested.values.items():
+        seen = sum(count for value, count in counts.items() if value in known.get(slot.casefold(), ()))
+        tested.slots[slot].seen_in_training = 100 * seen / counts.total()
 
 
 def overlap(earlier: Report, later: Report) -> list[Problem]:
@@ -107,7 +128,7 @@ def _survey(dataset: Dataset, places: dict[str, str], given: Schema | None, repo
     }
     report.domains = dict(Counter(domain for dialogue in dialogues for domain in dialogue.domains).most_common())
     coverage: dict[str, Coverage] = defaultdict(Coverage)
-    values: dict[str, set[str]] = defaultdict(set)
+    pairs: dict[str, Counter[str]] = defaultdict(Counter)
     first_uses: dict[str, str] = {}
     wordings: dict[str, str] = {}
     has_slots = not is_comprehension(dataset) or any(dataset["slot"][:])
@@ -122,15 +143,21 @@ def _survey(dataset: Dataset, places: dict[str, str], given: Schema | None, repo
             for fact in facts:
                 here = f"{place}, turn {fact.turn + 1}"
                 first_uses.setdefault(fact.slot, here)
-                values[fact.slot].add(normalize(fact.values[0]))
+                report.values[fact.slot][normalize(fact.values[0])] += 1
                 coverage[fact.slot].never_said += _never_said(fact)
                 report.problems += _doubts(fact, schema.get(fact.slot, Slot()), here)
+            for _, of_turn in groupby(facts, lambda fact: fact.turn):
+                slots = [fact.slot for fact in of_turn]
+                for slot in slots:
+                    pairs[slot].update(slots)
             for slot in {fact.slot for fact in facts}:
                 coverage[slot].dialogues += 1
             advance(1)
     for slot in sorted({*coverage, *schema.restricted(report.domains)}):
         report.slots[slot] = coverage[slot]
-        coverage[slot].values = len(values[slot])
+        coverage[slot].values = len(report.values.get(slot, ()))
+        turns_of_slot = pairs[slot].pop(slot, 0)
+        coverage[slot].together = {other: 100 * count / turns_of_slot for other, count in pairs[slot].most_common()}
     labelled = {domain_of(slot).casefold() for slot in (*schema, *(s for turn in turns for s in turn.state or ()))}
     for dialogue, (place, _) in zip(dialogues, report.lineages, strict=True):
         report.problems += _strange_domains(dialogue, place, labelled)

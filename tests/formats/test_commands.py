@@ -130,6 +130,18 @@ def test_check_finds_overlap_by_text_and_through_sources(cli):
     assert "No dialogue is shared" in cli("check", "a.jsonl", "c.jsonl").out
 
 
+def test_check_counts_slots_set_together_and_values_seen_in_training(cli):
+    both, alone = {"cab-to": "Ely", "cab-day": "friday"}, {"cab-to": "York"}
+    save("train.jsonl", dialogue("t1", ("", "Ely, Friday", both)), dialogue("t2", ("", "York", alone)))
+    towns = ("ELY", "ely", "York", "Bath")
+    save("test.jsonl", *(dialogue(f"d{n}", ("", f"{n}: {to}", {"Cab-To": to})) for n, to in enumerate(towns)))
+    learnt, tested = json.loads(cli("check", "train.jsonl", "test.jsonl", "--json").out)
+    assert [learnt["slots"][slot]["together"] for slot in both] == [{"cab-day": 50}, {"cab-to": 100}]
+    assert (tested["training"], tested["slots"]["Cab-To"]["seen_in_training"]) == ("train.jsonl", 75)
+    lines = [line.split() for line in cli("check", "train.jsonl", "test.jsonl").out.splitlines()]
+    assert ["cab-to", "cab-day", "50%"] in lines and ["Cab-To", "4", "100%", "3", "0", "75%"] in lines
+
+
 def test_check_and_show_take_comprehension_rows(cli):
     cli("convert", "a.jsonl", "-o", "b.jsonl", "--to", "mrc")
     outcome = cli("check", "a.jsonl", "b.jsonl")

@@ -63,13 +63,13 @@ def convert(
 @app.command()
 def check(
     data: Data,
-    other: Annotated[str | None, typer.Argument(metavar="[OTHER]", help="More data, to look for overlap.")] = None,
+    other: Annotated[str | None, typer.Argument(metavar="[OTHER]", help="Test data, to compare with DATA.")] = None,
     config: Config = None,
     split: Split = None,
     other_split: Annotated[str | None, typer.Option(help="The split of OTHER.")] = None,
     domain: Domain = None,
     schema: SchemaFile = None,
-    everything: Annotated[bool, typer.Option("--all", help="List every problem, not the first of each kind.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="List every problem and pair of slots.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Report counts, coverage by slot and problems. Errors give status 1; warnings do not."""
@@ -80,7 +80,9 @@ def check(
     reports = checking.check(data, config, split, domain=domain, schema=declared)
     if other is not None:
         others = checking.check(other, None, other_split, domain=domain, schema=declared)
+        learnt = next((report for report in reports if report.name.endswith("/train")), reports[0])
         for later in others:
+            checking.count_seen(learnt, later)
             later.problems += [problem for earlier in reports for problem in checking.overlap(earlier, later)]
         reports += others
     log.info("Loaded %s", ", ".join(report.name for report in reports))
