@@ -5,6 +5,7 @@ from fewturn.benchmark.tables import cell, gain, mean
 
 SETTINGS = {
     "original": "Original",
+    "paraphrase": "Paraphrase",
     "substitution": "Value substitution",
     "frequent": "CoCo, frequent",
     "neutral": "CoCo, neutral",

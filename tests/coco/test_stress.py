@@ -38,18 +38,28 @@ def tracker(trips, tiny_t5):
 
 def test_a_tracker_that_recalls_its_values_is_found_out(trips, parrot):
     result = stress(parrot, trips)
-    assert list(result.settings) == ["original", *ALTERED] and result.settings["original"].scores.jga == 100
+    assert list(result.settings) == ["original", "paraphrase", *ALTERED]
+    assert result.settings["original"].scores.jga == 100
     for name in ALTERED:
         setting = result.settings[name]
         # Two turns of three are altered. The third never sees that, and stays right.
         assert (setting.altered, setting.scores.jga, setting.change) == pytest.approx((200 / 3, 100 / 3, -200 / 3))
     plain = result.settings["substitution"]
     assert (plain.generated, plain.new_values) == (0, {"train-day": 100, "train-people": 0, "train-to": 0})
-    assert result.weakest[-1] == "train-day" and len(result.failures) == 24
+    assert result.weakest[-1] == "train-day" and sum(f.setting in ALTERED for f in result.failures) == 24
     failure = next(f for f in result.failures if f.id.startswith("Ely:2:substitution"))
     assert (failure.original, failure.predicted) == ("For 2 people.", {"train-people": ""})
     assert failure.user == f"For {failure.expected['train-people']} people."
     assert re.search(r"rare +33\.33 +-66\.67 .* 66\.7%", str(result)) and str(result).count("Was:") == 5
+
+
+def test_a_paraphrase_has_new_words_and_the_same_labels(trips):
+    real = {dialogue.id: dialogue for dialogue in iter_dialogues(trips)}
+    rows = [row for row in iter_dialogues(counterfactual_set(trips)) if row.method == "stress-paraphrase"]
+    assert len(rows) == 2 * len(real)
+    for row in rows:
+        was, now = real[row.sources[0]].turns[len(row.turns) - 1], row.turns[-1]
+        assert (now.system, now.state) == (was.system, was.state) and now.user != was.user
 
 
 def test_the_function_sees_true_histories_and_no_labels(trips):

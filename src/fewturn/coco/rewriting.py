@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fewturn.coco.combinations import count_partners
 from fewturn.coco.filters import Mentions, asks_no_more, match_values, misnames, stutters
-from fewturn.coco.goals import Goal, draw_goal, state_after
+from fewturn.coco.goals import Goal, draw_goal, goal_at, state_after
 from fewturn.coco.models import Models
 from fewturn.coco.sites import Site
 from fewturn.coco.substitution import substitute
@@ -53,6 +53,18 @@ class Rewriter:
             if text
         }
         return [made.get(place) or self.substituted(*job) for place, job in enumerate(jobs)]
+
+    def paraphrase(self, sites: Sequence[Site]) -> list[Rewritten | None]:
+        """Each turn's own goal in new words; None where no beam passes, or the turn also withdraws a value."""
+        own = [goal_at(site, {slot: fact.values[0] for slot, fact in site.facts.items()}) for site in sites]
+        topics = [topics_to_name(site, self.models.record.topics) for site in sites]
+        goals = [replace(goal, topics=words) for goal, words in zip(own, topics, strict=True)]
+        return [
+            Rewritten(replace(site.turn, user=text), GENERATED)
+            if text and text != site.turn.user and state_after(site, goal) == site.turn.state
+            else None
+            for site, goal, text in zip(sites, goals, self.say(goals), strict=True)
+        ]
 
     def _capitalised(self, goal: Goal) -> Goal:
         """The generator copies an open value as it is given, and users write about half their names with capitals."""

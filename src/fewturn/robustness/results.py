@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from fewturn.robustness.sets import PARAPHRASE
 from fewturn.scoring.scores import Scores
 from fewturn.terminal import printable
 
@@ -59,16 +60,16 @@ class Setting:
 @dataclass(frozen=True)
 class StressResult:
     settings: dict[str, Setting]
-    """`original`, `substitution`, `frequent`, `neutral` and `rare`."""
+    """`original`, `paraphrase`, `substitution`, `frequent`, `neutral` and `rare`."""
     failures: list[Failure]
     """All of them, taking the settings and the slots in turn."""
 
     @property
     def weakest(self) -> list[str]:
-        """The slots, by the mean share of their new values that are right in the altered settings."""
+        """The slots, by the mean share of their new values that are right in the settings that alter values."""
         shares: dict[str, list[float]] = {}
         for name, setting in self.settings.items():
-            for slot, share in setting.new_values.items() if name != ORIGINAL else ():
+            for slot, share in setting.new_values.items() if name not in (ORIGINAL, PARAPHRASE) else ():
                 shares.setdefault(slot, []).append(share)
         return sorted(shares, key=lambda slot: sum(shares[slot]) / len(shares[slot]))
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 def stress(
     system: "Tracker | Function | Dataset", dataset: Dataset | DatasetDict, *, profile: str = "strict", **options: Any
 ) -> StressResult:
-    """Joint goal accuracy on the original turns, under value substitution, and under CoCo.
+    """Joint goal accuracy on the original turns, on paraphrases, under value substitution, and under CoCo.
 
     Args:
         system: A tracker; a function from a list of `{system, user}` turns to the state after them; or another

@@ -24,8 +24,8 @@ from fewturn.errors import FewturnError
 from fewturn.formats.schema_file import read_schema
 from fewturn.terminal import progress
 
-SUBSTITUTION = "substitution"
-SETTINGS = (SUBSTITUTION, *COMBINATIONS)
+PARAPHRASE, SUBSTITUTION = "paraphrase", "substitution"
+SETTINGS = (PARAPHRASE, SUBSTITUTION, *COMBINATIONS)
 _METHOD = "stress-"
 _TURNS_AT_ONCE = 288
 
@@ -88,10 +88,15 @@ def _altered(rewriter: Rewriter, sites: Sequence[Site], seed: int) -> Iterator[D
         for setting in SETTINGS:
             for start in range(0, len(jobs), _TURNS_AT_ONCE):
                 some = jobs[start : start + _TURNS_AT_ONCE]
-                plain = (rewriter.substituted(*job) for job in some)
-                made = plain if setting == SUBSTITUTION else rewriter.rewrite(some, setting)
+                made = _rewritten(rewriter, some, setting)
                 yield from (_row(site, new, setting) for (site, _), new in zip(some, made, strict=True) if new)
                 advance(len(some))
+
+
+def _rewritten(rewriter: Rewriter, jobs: Sequence[tuple[Site, str]], setting: str) -> list[Rewritten | None]:
+    if setting == PARAPHRASE:
+        return rewriter.paraphrase([site for site, _ in jobs])
+    return [rewriter.substituted(*job) for job in jobs] if setting == SUBSTITUTION else rewriter.rewrite(jobs, setting)
 
 
 def _row(site: Site, new: Rewritten, setting: str) -> Dialogue:
