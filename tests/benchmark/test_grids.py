@@ -10,6 +10,8 @@ from fewturn.benchmark.grid import GROUP
 from fewturn.benchmark.grid_file import open_grid, read_grid
 from fewturn.benchmark.provenance import commit_of
 from fewturn.benchmark.results import Results
+from fewturn.benchmark.runs import TrackerRun
+from fewturn.benchmark.store import checked
 from fewturn.benchmark.tables import filled, gain, write_docs
 
 ROOT = Path(__file__).parents[2]
@@ -56,6 +58,18 @@ def test_the_recipe_trains_the_adapters_of_the_few_shot_table():
         first, second = (runs[name].model_dump(exclude={"test", "labels"}) for runs in (ours, theirs))
         assert first == second
     assert {run.test.split for run in ours.values()} == {"validation"}
+
+
+@pytest.mark.parametrize("name", ["ablations", "augmenters", "coco-studies", "transfer"])
+def test_a_study_has_valid_settings_and_full_tables(name):
+    content = grid(name)
+    runs = {name: run for name, run in content.runs.items() if isinstance(run, TrackerRun)}
+    assert all(checked(run.train) and run.test.split == "validation" for run in runs.values())
+    scores = {"jga": 50, "empty_jga": 20, "hits": "1/2 2/4", "seen_f1": 70, "unseen_f1": None, "active_accuracy": 60}
+    tables = content.tables({name: {"scores": scores} for name in runs})
+    for table in (table for table in tables.values() if "Active slots" in table[0]):
+        assert {len(row) for row in table} == {len(table[0])}
+        assert (table[1][1], table[-1][-5:]) == ("20.0", ["50.0", "+0.00 (+0.0 to +0.0)", "60.0", "70.0", ""])
 
 
 def test_a_gain_is_paired_and_needs_the_same_labels():

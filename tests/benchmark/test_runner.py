@@ -97,6 +97,18 @@ def test_nothing_is_trained_or_tracked_twice(run, work):
     assert (work, record("more")["scores"]) == (once, before["scores"])
 
 
+def test_runs_share_the_source_that_they_start_from_and_need_no_shots(run, work, tiny_t5):
+    other = {"id": "c1", "turns": [{"user": "A cab to Ely.", "state": {"cab-to": "Ely"}}]}
+    write_rows("train.jsonl", [*read_rows("train.jsonl"), other])
+    source = f"source: {{domains: [Cab], train: {{base: {tiny_t5}, steps: 1, dtype: float32}}}}, domain: bikeshop"
+    zero = f"shots: 0, train: {{steps: 0, schema: {EXAMPLE / 'schema.yaml'}}}"
+    run(f"runs: {{two: {{{source}}}, zero: {{{source}, {zero}}}}}")
+    assert work["trainings"] == 3
+    assert (len(record("two")["shots"]), record("zero")["shots"]) == (2, [])
+    [origin] = record("zero")["training"]["origins"]
+    assert (origin["domains"], origin["dialogues"]) == (["cab"], 1)
+
+
 def test_a_record_of_other_settings_or_data_is_not_reused(run, work):
     run("runs: {a: }")
     changed = "runs: {a: {train: {steps: 0}}}"

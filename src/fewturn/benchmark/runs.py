@@ -21,19 +21,28 @@ class Tested(Settings):
     """How many to pass over first, where the shots come from the same split."""
 
 
+class Source(Settings):
+    """An adapter to start from. It learns other domains from the run's own data, with the labels of those alone."""
+
+    domains: list[str] = Field(min_length=1)
+    shots: int | None = Field(default=None, ge=1)
+    train: dict[str, Any] = Field(default_factory=dict)
+
+
 class TrackerRun(Run):
     data: str
     config: str | None = None
     split: str | None = None
     domain: str | None = None
-    shots: int | None = Field(default=None, ge=1)
-    """By default every dialogue."""
+    shots: int | None = Field(default=None, ge=0)
+    """By default every dialogue. With 0, the declared schema alone."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Of the sample and of the training."""
     declared: bool = True
     """False hides the schema that the data carries."""
     train: dict[str, Any] = Field(default_factory=dict)
     """Keyword arguments of `fewturn.train`."""
+    source: Source | None = None
     adapters: dict[str, "TrackerRun"] = Field(default_factory=dict)
     """Other runs by name. This one then trains nothing, and scores their adapters loaded together."""
     test: Tested = Tested()
@@ -43,8 +52,11 @@ class TrackerRun(Run):
 
     @model_validator(mode="after")
     def _one_source(self) -> "TrackerRun":
-        if self.adapters and (self.shots or self.train or any(run.adapters for run in self.adapters.values())):
-            raise ValueError("a run with adapters takes no shots or train, and names only runs that train")
+        trains = self.shots is not None or self.train or self.source
+        if self.adapters and (trains or any(run.adapters for run in self.adapters.values())):
+            raise ValueError("a run with adapters takes no shots, source or train, and names only runs that train")
+        if self.source and "init" in self.train:
+            raise ValueError("a run starts from a source or from train.init, not from both")
         return self
 
     def files(self) -> dict[str, str]:

@@ -24,8 +24,10 @@ from fewturn.dialogues.model import Dialogue, State
 from fewturn.dialogues.rows import iter_dialogues, iter_rows, to_dataset
 from fewturn.errors import FewturnError, unknown
 from fewturn.formats.folder import file_sha256
+from fewturn.formats.schema_file import read_schema
 from fewturn.loading.cache import cache_folder, code_digest
 from fewturn.outputs import replace_file
+from fewturn.tracker import shipped
 from fewturn.tracker.checkpoints import keeping_finished_runs
 from fewturn.tracker.material import methods_of
 from fewturn.tracker.tracker import Tracker
@@ -54,6 +56,8 @@ class Trained:
         owners += [Models] if "coco" in map(str.lower, methods) else []
         facts = about(shots)
         arguments = {name: _content(value) for name, value in call.arguments.items()} | {"augment": methods}
+        if (name := str(settings.get("init")).removeprefix("fewturn/")) in shipped.NAMES:
+            arguments["shipped"] = _content(shipped.folder(name))
         # An augmenter may be pointed at other models by a variable of its name.
         arguments["environment"] = [_content(os.environ.get(f"FEWTURN_{method.upper()}")) for method in methods]
         rows = [list(iter_rows(shots)), facts.schema.to_dict(), facts.license, facts.credit]
@@ -64,7 +68,9 @@ class Trained:
                 log.info("The cache has this adapter, %s.", entry.key)
             else:
                 made, watch = maker(), Stopwatch()
-                train(shots, seed=seed, **settings).save_pretrained(entry.folder / "adapter")
+                alone = {} if len(shots) else {"schema": facts.schema | read_schema(settings.get("schema"))}
+                tracker = train(shots if len(shots) else None, seed=seed, **{**settings, **alone})
+                tracker.save_pretrained(entry.folder / "adapter")
                 _write(entry.folder / "made.json", made | watch.read())
         return entry
 

@@ -43,13 +43,24 @@ def gain(record: Record | None, baseline: Record | None) -> str:
         return NOT_RUN
     if len({made["scores"]["signature"].rpartition("|fewturn:")[0] for made in (record, baseline)}) > 1:
         return ""
-    (first, turns), (second, _) = map(_hits, (baseline, record))
+    return _paired([record], [baseline])
+
+
+def pooled_gain(records: Records, names: Sequence[str], baselines: Sequence[str]) -> str:
+    """The same over the turns of several runs together, each against the baseline in its place."""
+    if not all(name in records for name in (*names, *baselines)):
+        return NOT_RUN
+    return _paired([records[name] for name in names], [records[name] for name in baselines])
+
+
+def _paired(records: Sequence[Record], baselines: Sequence[Record]) -> str:
+    (first, turns), (second, _) = map(_hits, (baselines, records))
     found = paired_bootstrap(first, second, turns)
     return "{:+.2f} ({:+.1f} to {:+.1f})".format(found.difference, *found.interval)
 
 
-def _hits(record: Record) -> tuple[list[int], list[int]]:
-    pairs = [pair.split("/") for pair in record["scores"]["hits"].split()]
+def _hits(records: Sequence[Record]) -> tuple[list[int], list[int]]:
+    pairs = [pair.split("/") for record in records for pair in record["scores"]["hits"].split()]
     return [int(hits) for hits, _ in pairs], [int(turns) for _, turns in pairs]
 
 

@@ -16,7 +16,7 @@ from fewturn.benchmark.provenance import Stopwatch
 from fewturn.benchmark.runs import Tested, TrackerRun
 from fewturn.benchmark.store import Trained, checked
 from fewturn.dialogues.about import about, with_about
-from fewturn.dialogues.model import Dialogue, Turn, require_labels
+from fewturn.dialogues.model import Dialogue, Turn, find_domain, require_labels
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.shots import sample_shots, select_domain
@@ -46,9 +46,8 @@ def measure(run: TrackerRun, finished: Records) -> Record:
         entries = [_adapter_of(other, finished.get(name)) for name, other in run.adapters.items()]
         record["adapters"] = {name: entry.key for name, entry in zip(run.adapters, entries, strict=True)}
     else:
-        settings = checked(run.train)
         shots, left_out = _shots(run, gold)
-        entries, seen = [Trained.on(shots, run.seed, settings)], values_by_slot(shots)
+        entries, seen = [_trained(run, shots, gold)], values_by_slot(shots)
         record |= {"training": entries[0].training(), "shots": list(shots["id"]), "left_out": left_out}
     together = Tracker([adapter for entry in entries for adapter in entry.tracker.adapters])
     schema, tested = together.schema, involving(gold, together.domains)
@@ -113,14 +112,22 @@ def _tested(run: TrackerRun, source: Tested) -> Dataset:
 
 def _shots(run: TrackerRun, gold: Dataset) -> tuple[Dataset, list[str]]:
     """The rows to learn from, and the ids of those that were left out because they overlap `gold`."""
-    refuse_test_split(run.split)
-    rows = pick_split(_load(run, run.data, run.config, run.split), "learn")
+    rows = _learnt_from(run)
     if run.shots:
         rows = sample_shots(rows, run.domain, run.shots, run.seed)
     elif run.domain:
         rows = select_domain(rows, run.domain)
     if not run.declared:
         rows = with_about(rows, replace(about(rows), schema=Schema()))
+    return (rows.select([]), []) if run.shots == 0 else _apart(rows, gold)
+
+
+def _learnt_from(run: TrackerRun) -> Dataset:
+    refuse_test_split(run.split)
+    return pick_split(_load(run, run.data, run.config, run.split), "learn")
+
+
+def _apart(rows: Dataset, gold: Dataset) -> tuple[Dataset, list[str]]:
     held_out = set().union(*(dialogue.lineage() for dialogue in iter_dialogues(gold)))
     kept = {row: d.id for row, d in enumerate(iter_dialogues(rows)) if not d.lineage() & held_out}
     if not kept:
@@ -130,12 +137,25 @@ def _shots(run: TrackerRun, gold: Dataset) -> tuple[Dataset, list[str]]:
     return rows.select(list(kept)), left_out
 
 
+def _trained(run: TrackerRun, shots: Dataset, gold: Dataset) -> Trained:
+    settings = checked(run.train)
+    if source := run.source:
+        rows = _learnt_from(run)
+        known = {name for names in rows["domains"] for name in names}
+        domains = [find_domain(name, known) for name in source.domains]
+        others = (d.restricted(domains) for d in iter_dialogues(rows) if any(map(d.involves, domains)))
+        rows = to_dataset(others, about(rows))
+        rows = sample_shots(rows, None, source.shots, run.seed) if source.shots else rows
+        settings["init"] = Trained.on(_apart(rows, gold)[0], run.seed, checked(source.train)).folder / "adapter"
+    return Trained.on(shots, run.seed, settings)
+
+
 def _adapter_of(run: TrackerRun, record: Record | None) -> Trained:
     """The very adapter that `record` was measured on, while the cache has it."""
-    settings = checked(run.train)
-    if record and (entry := Trained(record["training"]["key"], settings)).ready:
+    if record and (entry := Trained(record["training"]["key"], checked(run.train))).ready:
         return entry
-    return Trained.on(_shots(run, _tested(run, run.test))[0], run.seed, settings)
+    gold = _tested(run, run.test)
+    return _trained(run, _shots(run, gold)[0], gold)
 
 
 def _track(entries: Sequence[Trained], dialogues: Sequence[Dialogue]) -> tuple[list[Dialogue], int]:
