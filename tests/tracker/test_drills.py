@@ -58,6 +58,16 @@ def test_a_topic_that_the_domain_talks_about_is_not_foreign():
     assert topics.label(trip, 3) == ["trip", "taxi"]
 
 
+def test_a_topic_stays_foreign_where_it_is_part_of_a_value_or_seldom_named():
+    def others(user, place, plain):
+        rides = [dialogue("d", ("", user, {"cab-to": place})), *[dialogue("e", ("", "Ely", {"cab-to": "Ely"}))] * plain]
+        return Topics("cab", infer_schema(rides), rides).others
+
+    assert "train" in others("To Ely Train Station.", "ely train station", 0)
+    assert "train" in others("To Ely, for my train.", "Ely", 20)
+    assert "train" not in others("To Ely, for my train.", "Ely", 4)
+
+
 def test_the_adapters_other_domains_are_foreign():
     schema = infer_schema([], Schema.from_dict({"cafe": {"day": {}}, "vet": {"day": {}}}))
     assert "vet" in Topics("cafe", schema, []).others

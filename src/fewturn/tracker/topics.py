@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterable, Sequence
 
 from fewturn.dialogues.inference import words_of
-from fewturn.dialogues.model import Dialogue
+from fewturn.dialogues.model import Dialogue, Turn
 from fewturn.dialogues.schema import Schema
 from fewturn.tracker.phrasing import choices, phrasebook
 
 Topic = dict[str, str]
 """An entry of the phrasebook's `elsewhere`."""
+
+_CLAIMING = 0.1
+"""For each dialogue, the turns that must name a topic while they set a slot, for it to be the domain's own."""
 
 
 def _word_for(domain: str) -> str:
@@ -18,6 +21,14 @@ def _word_for(domain: str) -> str:
 
 def _any_of(words: Iterable[str]) -> re.Pattern[str]:
     return re.compile(rf"\b({'|'.join(map(re.escape, words)) or '(?!)'})(e?s)?\b", re.IGNORECASE)
+
+
+def _without_values(turn: Turn) -> str:
+    """A taxi to the train station is no talk of trains."""
+    text = turn.user
+    for value in (value for values in (turn.state or {}).values() for value in values if " " in value):
+        text = re.sub(re.escape(value), "", text, flags=re.IGNORECASE)
+    return text
 
 
 class Topics:
@@ -34,16 +45,21 @@ class Topics:
         described = " ".join(
             [self.word, *(f"{slot.description} {slot.questions} {slot.values}" for slot in schema.values())]
         )
-        turns = [(turn.user, bool(changed)) for d in shots for turn, changed in zip(d.turns, d.changes(), strict=True)]
+        turns = [
+            (_without_values(turn), bool(changed))
+            for d in shots
+            for turn, changed in zip(d.turns, d.changes(), strict=True)
+        ]
         self.own = [self.word]
         self.elsewhere: list[Topic] = []
         for topic in phrasebook()["elsewhere"]:
             things = choices(topic["things"])
             pattern = _any_of(things)
             setting = [changed for text, changed in turns if pattern.search(text)]
+            claimed = sum(setting) > len(setting) / 2 and sum(setting) >= _CLAIMING * len(shots)
             if self.word == things[0]:
                 self.own = things
-            elif not pattern.search(described) and sum(setting) <= len(setting) / 2:
+            elif not pattern.search(described) and not claimed:
                 self.elsewhere.append(topic)
         named = {self.word, *(choices(topic["things"])[0] for topic in self.elsewhere)}
         self.elsewhere += [phrasebook()["sibling"] | {"things": word} for word in siblings if word not in named]
