@@ -46,8 +46,13 @@ RUNS = {
 }
 
 
+def _result(records: Records, run: str, setting: str) -> Record | None:
+    found: Record | None = records.get(run, {}).get("results", {}).get(setting)
+    return found
+
+
 def _gain(records: Records, setting: str) -> str:
-    default, retrained = ({"scores": records[name]["results"][setting]} if name in records else None for name in RUNS)
+    default, retrained = ((found := _result(records, name, setting)) and {"scores": found} for name in RUNS)
     return gain(retrained, default)
 
 
@@ -56,9 +61,8 @@ def _tables(records: Records) -> dict[str, Table]:
         return cell(mean(records, [run], "results", *keys), decimals)
 
     def altered(setting: str) -> list[str]:
-        if setting == "original" or "default" not in records:
+        if setting == "original" or not (found := _result(records, "default", setting)):
             return [""] * 3
-        found = records["default"]["results"][setting]
         return [
             "{:+.2f} ({:+.1f} to {:+.1f})".format(found["change"], *found["change_interval"]),
             f"{found['altered']:.1f}%",

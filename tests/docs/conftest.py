@@ -77,12 +77,11 @@ def data(tmp_path_factory):
 @pytest.fixture(scope="session")
 def bases(tiny_t5):
     """New adapters get the tiny T5, and the shipped ones the T5 that they were trained on."""
-    from fewturn.tracker import shipped
     from fewturn.tracker.backbone import Backbone
     from fewturn.tracker.training import DEFAULT_BASE
 
     tiny = {TINY: replace(Backbone.load(tiny_t5, dtype="float32"), name=TINY)}
-    return tiny | ({DEFAULT_BASE: Backbone.load(DEFAULT_BASE)} if shipped.NAMES else {})
+    return tiny | {DEFAULT_BASE: Backbone.load(DEFAULT_BASE)}
 
 
 @pytest.fixture(scope="session")
@@ -134,7 +133,6 @@ def names(data, bases, tiny_reader, home, hub, tmp_path, monkeypatch):
     monkeypatch.setattr(training.Backbone, "load", lambda name, *hardware: bases[name])
     monkeypatch.setattr(training, "default_steps", lambda *sizes: 1)
     monkeypatch.setattr(training, "DEFAULT_BASE", TINY)
-    monkeypatch.setitem(training.train.__kwdefaults__, "base", TINY)
     monkeypatch.setattr(backbone, "DEFAULT_BASE", tiny_reader)
     monkeypatch.setattr(reading.train, "__defaults__", (tiny_reader,))
     monkeypatch.setitem(reading.train.__kwdefaults__, "steps", 1)

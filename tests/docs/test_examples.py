@@ -11,7 +11,6 @@ from typer.core import TyperGroup
 from typer.main import get_command
 
 from fewturn.cli import app
-from fewturn.tracker import shipped
 
 # The commands that are not run. The flags of fewturn and of scripts are still checked.
 NOT_RUN = re.compile(
@@ -21,7 +20,6 @@ NOT_RUN = re.compile(
     r"|accelerate launch|python examples/"  # start other processes; tests/tracker/test_scaling_out.py runs them
     r"|fewturn pack Data/"  # needs the original program's files
 )
-USES_SHIPPED = re.compile(r'from_pretrained\(\[?"restaurant"|push-shipped')
 
 
 def commands(block):
@@ -68,16 +66,13 @@ def test_the_examples_run(page, names, cli):
         Path("predicted.jsonl").unlink()
         Path("predicted.jsonl").symlink_to("set.jsonl")
     names["__name__"] = __name__
-    waiting = [block for block in blocks(page) if USES_SHIPPED.search(block.text) and "restaurant" not in shipped.NAMES]
     for block in blocks(page):
         if block.title:
             Path(block.title).write_text(block.text, encoding="utf-8")
-        elif block.language == "sh" and block not in waiting:
+        elif block.language == "sh":
             run_shell(block, cli)
-        elif block.language == "python" and block not in waiting:
+        elif block.language == "python":
             run_python(block, page, names)
-    if waiting:
-        pytest.skip(f"all ran but {len(waiting)} blocks, which need the shipped adapters")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,73 @@
+"""The shipped adapters keep their outputs. After retraining them, run this file as a script to store the new ones."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from fewturn import Tracker
+from fewturn.dialogues.model import Turn
+from fewturn.tracker import shipped
+
+EXPECTED = Path(__file__).with_name("golden.json")
+RECORDS = Path(__file__).parents[2] / "benchmarks" / "results" / "shipped"
+# Model-written. The user speaks first.
+DIALOGUES = {
+    "dinner": [
+        "I am looking for a cheap Italian restaurant.",
+        "Which part of town would you like?",
+        "The north, please. Book a table for 4 people at 19:30 on Friday.",
+        "Sorry, they are full at that time.",
+        "Then try 18:30.",
+    ],
+    "stay and ride": [
+        "Can you find me a guesthouse with free parking? It should have 4 stars.",
+        "The Willow Lodge is in the east. Shall I book it?",
+        "Yes, for 2 people and 3 nights from Tuesday.",
+        "It is booked. Anything else?",
+        "I need a taxi from the hotel to the Harbour Gallery, leaving at 10:15.",
+    ],
+    "day trip": [
+        "I need a train from Norwich to Cambridge on Sunday.",
+        "When would you like to travel?",
+        "I have to arrive by 11:00.",
+        "TR1234 arrives at 10:35. Can I help with anything else?",
+        "Is there a museum in the centre that I could visit?",
+    ],
+}
+
+
+def outputs():
+    tracker = Tracker.from_pretrained([f"fewturn/{name}" for name in shipped.NAMES], device="cpu", dtype="float32")
+    states, confidences = {}, {}
+    for name, said in DIALOGUES.items():
+        turns = [Turn(system, user) for system, user in zip(["", *said[1::2]], said[::2], strict=True)]
+        states[name] = [tracker.track(said[: 2 * index + 1]) for index in range(len(turns))]
+        for adapter in tracker.adapters:
+            for index, changes in enumerate(adapter.changes([(turns, index) for index in range(len(turns))])):
+                confidences |= {f"{name}/{index}/{slot}": round(c.confidence, 4) for slot, c in changes.items()}
+    return {"states": states, "confidences": confidences}
+
+
+def test_the_shipped_adapters_give_the_stored_outputs():
+    found, expected = outputs(), json.loads(EXPECTED.read_bytes())
+    assert all(states[-1] for states in found["states"].values())
+    assert found["states"] == expected["states"]
+    assert found["confidences"] == pytest.approx(expected["confidences"], abs=0.005)
+
+
+@pytest.mark.parametrize("name", ["attraction", "hotel", "restaurant", "taxi", "train"])
+def test_a_shipped_adapter_is_the_recorded_one_and_credits_its_data(name):
+    folder, record = shipped.folder(name), json.loads((RECORDS / f"{name}.json").read_bytes())
+    side, card = json.loads((folder / "fewturn.json").read_bytes()), (folder / "README.md").read_text(encoding="utf-8")
+    assert (side["scores"][0]["jga"], side["training"]["steps"]) == (
+        record["scores"]["jga"],
+        record["training"]["steps"],
+    )
+    assert side["base_model"] == "google/flan-t5-small"
+    assert all(part in card for part in ("license: mit", "Budzianowski", f"{record['scores']['jga']:.2f}"))
+    assert sum(file.stat().st_size for file in folder.iterdir()) < 1.3e6
+
+
+if __name__ == "__main__":
+    EXPECTED.write_text(json.dumps(outputs(), indent=1) + "\n", encoding="utf-8")
