@@ -55,8 +55,8 @@ SIZES = {
     "late_turn": (50, "the turn that is compared with turn 5"),
     "memory_dialogues": (15, "dialogues of the smaller memory runs"),
     "matrix": (2048, "the side of the matrices in the plain product"),
-    "validation": (100, "validation dialogues for each domain"),
-    "live_dialogues": (30, "dialogues that are tracked both live and in a batch"),
+    "validation": (40, "validation dialogues for each domain"),
+    "live_dialogues": (10, "dialogues that are tracked both live and in a batch"),
 }
 Options = argparse.Namespace
 

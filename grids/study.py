@@ -78,9 +78,14 @@ def _coco_without(run: TrackerRun) -> Iterator[None]:
 
 
 def compared(records: Records, rows: Mapping[str, str], domains: Sequence[str] = STUDIED) -> Table:
-    """A row for each label, from the runs PREFIX-DOMAIN. Gains are over the first row."""
+    """A row for each label, from the runs PREFIX-DOMAIN. Gains are over the first row.
+
+    A row with no finished run is left out, and so is a table with none.
+    """
     runs = {label: [f"{prefix}-{domain}" for domain in domains] for prefix, label in rows.items()}
     first = next(iter(runs.values()))
+    if not (runs := {label: names for label, names in runs.items() if records.keys() & names}):
+        return []
     figures = slice(None if len(domains) > 1 else 1)
     table = [
         ["", *[*domains, "Mean"][figures], "Gain (paired 95% interval)", *_MEASURES.values()],

@@ -23,7 +23,7 @@ Records = Mapping[str, Record]
 """By the name of the run. A run that has not been made with its present settings is absent."""
 
 Table = Sequence[Sequence[str]]
-"""The heading, then the rows."""
+"""The heading, then the rows; or nothing at all."""
 
 
 class Settings(BaseModel):

@@ -80,6 +80,8 @@ def overview(records: Records, labels: Mapping[str, str], baseline: str | None =
 
 
 def markdown(table: Table) -> str:
+    if not table:
+        return ""
     heading, *rows = table
     return "".join(f"| {' | '.join(row)} |\n" for row in (heading, ["---"] * len(heading), *rows))
 
