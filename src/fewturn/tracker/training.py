@@ -36,7 +36,6 @@ from fewturn.tracker.tracker import Tracker, load_base
 log = logging.getLogger(__name__)
 
 DEFAULT_BASE = "google/flan-t5-small"
-_LEARNING_RATE, _LEARNING_RATE_FROM_INIT = 0.5, 0.2
 _MANY_DIALOGUES = 100
 _THRESHOLD_FOR_MANY = 0.45
 """Training shows far more values than dialogues have. A model that learns mostly from real ones is thus too eager."""
@@ -55,7 +54,7 @@ def train(
     seed: int = 0,
     steps: int | None = None,
     batch_size: int | None = None,
-    learning_rate: float | None = None,
+    learning_rate: float = 0.5,
     base: str | Path | Backbone | None = None,
     prompts: PromptOptions | Mapping[str, Any] | None = None,
     device: str | None = None,
@@ -74,14 +73,11 @@ def train(
             its slots are kept. Its base and its prompt options become the defaults.
         steps: The budget. By default it grows with the number of dialogues.
         batch_size: By default 8, or 32 on CUDA. Under `accelerate launch` the processes share each batch.
-        learning_rate: By default 0.5, or 0.2 from `init`.
         base: Any T5, by Hub id or folder. By default google/flan-t5-small.
         prompts: The fields of `PromptOptions`, which switch the parts of the prompt.
         resume: Keep a checkpoint in the cache, and go on from one that the same call left when it was interrupted.
     """
     started = time.monotonic()
-    if learning_rate is None:
-        learning_rate = _LEARNING_RATE if init is None else _LEARNING_RATE_FROM_INIT
     if any(number is not None and not number > 0 for number in (batch_size, copies, learning_rate)) or (steps or 0) < 0:
         raise FewturnError("The batch size, copies and learning rate must be above 0, and the steps 0 or more.")
     options, mix, rng = PromptOptions.of(prompts), Mix(methods_of(augment), copies, drills), Random(seed)
