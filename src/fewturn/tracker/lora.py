@@ -6,6 +6,7 @@ The T5 is shared among adapters and threads, so its weights stay as they are and
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from math import prod
 from random import Random
 from typing import Any
 
@@ -32,7 +33,7 @@ def _shape(t5: Any, rank: int) -> tuple[int, int, int]:
 
 
 def count_rows(t5: Any, rank: int) -> int:
-    return -(-torch.Size(_shape(t5, rank)).numel() // int(t5.config.d_model))
+    return -(-prod(_shape(t5, rank)) // int(t5.config.d_model))
 
 
 def untrained_rows(t5: Any, rank: int, rng: Random) -> Tensor:
@@ -45,8 +46,8 @@ def untrained_rows(t5: Any, rank: int, rng: Random) -> Tensor:
 
 
 def _factors(t5: Any, rank: int, bank: Tensor) -> Tensor:
-    shape = torch.Size(_shape(t5, rank))
-    return bank[len(bank) - count_rows(t5, rank) :].flatten()[: shape.numel()].view(shape)
+    shape = _shape(t5, rank)
+    return bank[len(bank) - count_rows(t5, rank) :].flatten()[: prod(shape)].view(shape)
 
 
 def prepare(t5: Any) -> None:
