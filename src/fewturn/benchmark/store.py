@@ -96,7 +96,7 @@ class Trained:
             **json.loads((self.folder / "made.json").read_bytes()),
             **adapter.training.model_dump(mode="json", exclude={"digests", "license", "credit"}),
             "base_fingerprint": self.tracker.backbone.fingerprint,
-            "numbers": adapter.model.bank.numel(),
+            "numbers": adapter.numbers,
             "prompts": adapter.model.layout.options.model_dump(mode="json"),
         }
 

@@ -3,24 +3,31 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, FiniteFloat
 
 from fewturn.dialogues.align import find
-from fewturn.dialogues.model import DONTCARE, Turn, domain_of
+from fewturn.dialogues.model import DONTCARE, domain_of
 from fewturn.dialogues.normalize import normalize
 from fewturn.dialogues.schema import Schema
 from fewturn.tracker.answers import LONGEST_VALUE, interpret, refers_back
+from fewturn.tracker.cues import Cues, chance, log_odds
 from fewturn.tracker.dates import whole_date
-from fewturn.tracker.model import PromptModel
+from fewturn.tracker.model import Answer, PromptModel
 from fewturn.tracker.names import whole_name
-from fewturn.tracker.queries import RECALL_WINDOW, Query, Utterance, topic_of, window
+from fewturn.tracker.queries import RECALL_WINDOW, Point, Query, Utterance, topic_of, window
 
 log = logging.getLogger(__name__)
 
-Point = tuple[Sequence[Turn], int]
-"""The turns of a dialogue and the index of one."""
+_UNLIKELY = -5.0
+"""Below these log-odds of a change by the cues, a slot is not asked about."""
+_LOOSEST = 0.8
+"""No cue can outweigh this probability of "no change"."""
+_CUE_WEIGHT = 0.75
+_EVEN = -1.0
+"""The log-odds at which the cues neither add to the model's own nor take from them."""
 
 
 class Change(NamedTuple):
@@ -92,20 +99,18 @@ class Adapter:
     """The open slots that were labelled with bare dates, so that an answer is kept to the date."""
     named: frozenset[str] = frozenset()
     """The open slots that were labelled with whole names, so that an answer which stops short is completed."""
+    cues: Cues | None = None
     _warned: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
+
+    @property
+    def numbers(self) -> int:
+        """How many trained numbers the adapter stores."""
+        return self.model.bank.numel() + (self.cues.weights.numel() if self.cues else 0)
 
     def changes(self, points: Sequence[Point]) -> list[Changes]:
         """What changes at each point. No answer depends on the state, so all the points are asked at once."""
-        options = self.model.layout.options
-        windows = [window(*point, options.window) for point in points]
-        queries = {
-            (place, slot): Query(slot, windows[place])
-            for domain in self.schema.domains
-            for place in self._on_topic(domain, points)
-            if windows[place]
-            for slot in self.schema.restricted([domain])
-        }
-        answers = dict(zip(queries, self.model.answer(list(queries.values()), options.threshold), strict=True))
+        windows = [window(*point, self.model.layout.options.window) for point in points]
+        answers = self._answers(points, windows)
         recalls = {
             (place, slot): Query(slot, window(*points[place], RECALL_WINDOW))
             for (place, slot), answer in answers.items()
@@ -114,7 +119,8 @@ class Adapter:
         recalled = dict(zip(recalls, self.model.answer(list(recalls.values()), 1), strict=True))
         found: list[Changes] = [{} for _ in points]
         for cell in sorted(answers, key=lambda cell: -answers[cell].confidence):
-            (place, slot), shown = cell, recalls.get(cell, queries[cell]).window
+            place, slot = cell
+            shown = recalls[cell].window if cell in recalls else windows[place]
             text = recalled.get(cell, answers[cell]).text
             value = interpret(text, self.schema[slot], shown, declared=slot in self.typed)
             if value and slot in self.dated:
@@ -126,12 +132,36 @@ class Adapter:
                 self._warn_if_cut(slot, text)
         return [{slot: changes[slot] for slot in self.schema if slot in changes} for changes in found]
 
-    def _on_topic(self, domain: str, points: Sequence[Point]) -> list[int]:
+    def _answers(
+        self, points: Sequence[Point], windows: Sequence[tuple[Utterance, ...]]
+    ) -> dict[tuple[int, str], Answer]:
+        """The first answer for each place and slot that is worth asking about, weighed with the cues."""
+        threshold = self.model.layout.options.threshold
+        odds = self.cues.odds(points) if self.cues else []
+        cells: list[tuple[int, str]] = []
+        for domain in self.schema.domains:
+            slots = list(self.schema.restricted([domain]))
+            asked = {
+                place: likely
+                for place, shown in enumerate(windows)
+                if shown and (likely := [slot for slot in slots if not odds or odds[place][slot] > _UNLIKELY])
+            }
+            on_topic = self._on_topic(domain, [points[place] for place in asked])
+            cells += [(place, slot) for place in compress(asked, on_topic) for slot in asked[place]]
+        queries = [Query(slot, windows[place]) for place, slot in cells]
+        found = self.model.answer(queries, max(threshold, _LOOSEST) if odds else threshold)
+        answers = dict(zip(cells, found, strict=True))
+        for (place, slot), (text, sure) in answers.items() if odds else ():
+            weighed = chance(log_odds(sure) + _CUE_WEIGHT * (odds[place][slot] - _EVEN))
+            answers[place, slot] = Answer(text if 1 - weighed < threshold else "", weighed)
+        return answers
+
+    def _on_topic(self, domain: str, points: Sequence[Point]) -> list[bool]:
         options = self.model.layout.options
         if not options.topic_window:
-            return list(range(len(points)))
+            return [True] * len(points)
         answers = self.model.answer([Query(topic_of(domain), window(*p, options.topic_window)) for p in points], 0)
-        return [place for place, answer in enumerate(answers) if answer.confidence < options.topic_threshold]
+        return [answer.confidence < options.topic_threshold for answer in answers]
 
     def _warn_if_cut(self, slot: str, answer: str) -> None:
         doubtful = self.schema[slot].type == "open" and slot not in self._warned and len(answer) >= LONGEST_VALUE

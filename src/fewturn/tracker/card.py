@@ -28,7 +28,7 @@ def adapter_card(adapter: Adapter, base: str, source: str) -> str:
         title=title,
         source=source,
         base=Path(base).name if local else base,
-        numbers=adapter.model.bank.numel(),
+        numbers=adapter.numbers,
         schema=adapter.schema,
         options=adapter.model.layout.options,
         training=adapter.training,

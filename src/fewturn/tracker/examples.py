@@ -1,7 +1,7 @@
 """Labelled dialogues as queries with their answers, and the batches that training draws from them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ from fewturn.tracker.queries import RECALL_WINDOW, Query, topic_of, window
 from fewturn.tracker.topics import Topics
 
 _OFF_TOPIC = 0.2
+_HARD = 0.3
+_MISLEADING = 4
 
 
 class Example(NamedTuple):
@@ -24,17 +26,26 @@ class Example(NamedTuple):
     weight: float = 1
 
 
-def topic_examples(dialogue: Dialogue, topics: Topics, size: int) -> Iterator[Example]:
-    """What each turn is about. Turns that name a value count most, since only there can the answer do harm."""
-    labels = topics.label(dialogue, (size + 1) // 2)
+Likely = Sequence[Mapping[str, float]]
+"""For each turn of a dialogue, how likely the word cues find it that each slot changes."""
+
+
+def topic_examples(dialogue: Dialogue, topics: Topics, size: int, likely: Likely = ()) -> Iterator[Example]:
+    """What each turn is about. Turns that name a value count most, since only there can the answer do harm.
+
+    Where there are cues, there are also dialogues enough to learn a topic that is no longer named in the window.
+    """
+    labels = topics.label(dialogue, len(dialogue.turns) if likely else (size + 1) // 2)
     for index, (topic, changed) in enumerate(zip(labels, dialogue.changes(), strict=True)):
         if topic is not None and index >= dialogue.context_turns:
             weight = 2.5 if changed else 1 if topic == topics.word else 2
+            if likely and not changed:
+                weight *= _hardness(max(likely[index].values())) * (1 if topic == topics.word else _MISLEADING)
             yield Example(Query(topic_of(topics.domain), window(dialogue.turns, index, size)), topic, weight)
 
 
 def slot_examples(
-    dialogue: Dialogue, schema: Schema, topics: Topics, offered: Collection[str], size: int
+    dialogue: Dialogue, schema: Schema, topics: Topics, offered: Collection[str], size: int, likely: Likely = ()
 ) -> Iterator[Example]:
     """What each turn does to each slot. Turns about other things count little, since few of them are ever asked.
 
@@ -55,7 +66,7 @@ def slot_examples(
                 elif not any(find(value, turn.user) for value in held):  # to answer it again would change nothing
                     alike = any(schema[other].type == slot.type for other in changed if other in schema)
                     weight = _OFF_TOPIC if labels[index] in topics.others else 4 if alike else 1.5 if changed else 1
-                    yield Example(query, "", weight)
+                    yield Example(query, "", weight * (_hardness(likely[index][name]) if likely else 1))
             elif fact.source is None:
                 if slot.type != "open" or is_implicit(held[0]):
                     yield Example(query, _answer(held[0], slot, None))
@@ -65,6 +76,11 @@ def slot_examples(
                 yield Example(query, SAID_BEFORE)
                 recall = Query(name, window(dialogue.turns, index, RECALL_WINDOW))
                 yield Example(recall, _answer(held[0], slot, fact.source.text(dialogue)), 0.5)
+
+
+def _hardness(chance: float) -> float:
+    """The weight of a turn that changes nothing. The prompts are needed most where the cues expect a change."""
+    return float(min(1, chance / _HARD) ** 0.6)
 
 
 def _set_to_none(dialogue: Dialogue, fact: Fact, slot: Slot) -> bool:

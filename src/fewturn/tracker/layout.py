@@ -49,6 +49,8 @@ class PromptOptions(BaseModel):
     """A slot is left as it is when "no change" has at least this probability."""
     topic_threshold: float = Field(0.7, gt=0, le=1)
     """A turn is skipped when "another topic" has at least this probability."""
+    cues: bool = False
+    """Word cues beside the prompts. `train` switches them on for 50 or more dialogues in each domain."""
     lora: int = Field(0, ge=0)
     """The rank of trained changes to the encoder's query and value weights, beside the prompts. 0 for none."""
     max_numbers: int = Field(271_360, ge=1)

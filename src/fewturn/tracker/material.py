@@ -20,6 +20,7 @@ from fewturn.dialogues.shots import select_domain
 from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError
 from fewturn.formats.schema_file import read_schema
+from fewturn.tracker.cues import Cues, fit_cues
 from fewturn.tracker.drills import Drills
 from fewturn.tracker.examples import Example, draw, slot_examples, topic_examples
 from fewturn.tracker.habits import Habits
@@ -32,6 +33,7 @@ log = logging.getLogger(__name__)
 _AUGMENTED = 300
 _AUGMENTED_TURNS = 15_000
 _DRILLS = 800
+_CUE_DRILLS = 300
 _TOPIC_SHARE = 0.2
 _POSITIVE = 0.3
 
@@ -99,26 +101,29 @@ def lessons(
     mix: Mix,
     options: PromptOptions,
     count: int,
+    buckets: int,
     rng: Random,
-) -> list[Example]:
-    """`count` examples for one domain, given its rows and its complete schema."""
+) -> tuple[list[Example], Cues | None]:
+    """`count` examples for one domain, given its rows and its complete schema, and its cues if they have `buckets`."""
     shots = list(iter_dialogues(rows))
-    sources = [(shots, count)]
+    made: list[Dialogue] = []
+    drills: list[Dialogue] = []
     if mix.methods and count:
         made = _augmented(rows, shots, schema, kindred, mix, count, rng) if shots else []
         maker = Drills(schema, kindred, shots, topics, habits, rng)
         drills = [maker.dialogue(number) for number in range(min(_DRILLS, count) if maker.slots and mix.drills else 0)]
-        drilled = round(count * drill_share(count_real(shots))) if drills else 0
-        sources = [(drills, drilled), ([*shots, *made], count - drilled)]
+    drilled = round(count * drill_share(count_real(shots))) if drills else 0
+    fitted = fit_cues(shots, drills[:_CUE_DRILLS], schema, buckets) if buckets else None
     examples: list[Example] = []
-    for dialogues, share in sources:
-        asked = [example for d in dialogues for example in topic_examples(d, topics, options.topic_window)]
+    for dialogues, share, guide in ((drills, drilled, None), ([*shots, *made], count - drilled, fitted)):
+        guided = [(d, guide.unseen_chances(d) if guide else ()) for d in dialogues]
+        asked = [e for d, likely in guided for e in topic_examples(d, topics, options.topic_window, likely)]
         on_topic = draw(asked, round(share * _TOPIC_SHARE), _POSITIVE, rng)
         asked = [
-            example for d in dialogues for example in slot_examples(d, schema, topics, habits.offered, options.window)
+            e for d, likely in guided for e in slot_examples(d, schema, topics, habits.offered, options.window, likely)
         ]
         examples += on_topic + draw(asked, share - len(on_topic), _POSITIVE, rng)
-    return examples
+    return examples, fitted.cues if fitted else None
 
 
 def _augmented(

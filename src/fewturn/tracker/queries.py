@@ -12,6 +12,9 @@ RECALL_WINDOW = 24
 MAX_UTTERANCE = 4000
 """In characters. A dialogue may have any number of turns."""
 
+Point = tuple[Sequence[Turn], int]
+"""The turns of a dialogue and the index of one."""
+
 
 class Utterance(NamedTuple):
     speaker: str

@@ -20,6 +20,7 @@ from fewturn.tracker import lora, shipped
 from fewturn.tracker.adapter import Adapter, CardScore, Training
 from fewturn.tracker.backbone import Backbone
 from fewturn.tracker.card import adapter_card
+from fewturn.tracker.cues import Cues
 from fewturn.tracker.layout import SEGMENTS, Layout
 from fewturn.tracker.model import PromptModel
 from fewturn.tracker.queries import topic_of
@@ -62,6 +63,7 @@ def save(adapter: Adapter, folder: str | Path, inputs: Inputs = (), source: str 
         num_tasks=0,
     )
     tasks = {"prefix_task_cols": torch.zeros(0, rows, 1), "prefix_task_rows": torch.zeros(0, 1, width)}
+    cues = {"cues": adapter.cues.weights} if adapter.cues else {}
     side = _SideFile(
         format=FORMAT,
         fewturn=fewturn.__version__,
@@ -77,7 +79,7 @@ def save(adapter: Adapter, folder: str | Path, inputs: Inputs = (), source: str 
     )
     with replace_folder(folder, KIND, inputs) as draft:
         config.save_pretrained(str(draft))
-        save_file({"prompt_embeddings": bank, **tasks}, draft / WEIGHTS, metadata={"format": "pt"})
+        save_file({"prompt_embeddings": bank, **tasks, **cues}, draft / WEIGHTS, metadata={"format": "pt"})
         (draft / SIDE_FILE).write_text(json.dumps(side.model_dump(mode="json")), encoding="utf-8")
         (draft / "README.md").write_text(card, encoding="utf-8")
 
@@ -89,6 +91,7 @@ class Stored:
     name: str
     side: _SideFile
     bank: torch.Tensor
+    cues: torch.Tensor | None
 
     @classmethod
     def read(cls, folder: Path, name: str) -> "Stored":
@@ -102,7 +105,8 @@ class Stored:
             raise _damaged(name, f"{SIDE_FILE} has a bad format")
         require_format(name, stored, FORMAT)
         try:
-            return cls(name, _SideFile.model_validate(content), load_file(folder / WEIGHTS)["prompt_embeddings"])
+            side, tensors = _SideFile.model_validate(content), load_file(folder / WEIGHTS)
+            return cls(name, side, tensors["prompt_embeddings"], tensors.get("cues"))
         except ValidationError as error:
             raise _damaged(name, f"{SIDE_FILE} has a bad {error.errors()[0]['loc'][0]}") from None
         except (SafetensorError, KeyError, OSError):
@@ -119,11 +123,12 @@ class Stored:
             or not {*side.typed, *side.dated, *side.named} <= set(schema)
         ):
             raise _damaged(self.name, f"{SIDE_FILE} has bad slots")
-        if not _fits(side.layout, schema, self.bank, backbone):
+        if not _fits(side.layout, schema, self.bank, backbone) or not _cues_fit(side.layout, schema, self.cues):
             raise _damaged(self.name, f"{WEIGHTS} does not match {SIDE_FILE}")
         model, scores = PromptModel(backbone, side.layout, self.bank), [s.model_dump(mode="json") for s in side.scores]
         typed, dated, named = map(frozenset, (side.typed, side.dated, side.named))
-        return Adapter(model, schema, typed, side.training, scores, dated=dated, named=named)
+        cues = None if self.cues is None else Cues(tuple(sorted(schema)), self.cues.float())
+        return Adapter(model, schema, typed, side.training, scores, dated=dated, named=named, cues=cues)
 
 
 def _fits(layout: Layout, schema: Schema, bank: torch.Tensor, backbone: Backbone) -> bool:
@@ -142,6 +147,12 @@ def _fits(layout: Layout, schema: Schema, bank: torch.Tensor, backbone: Backbone
         and all(0 <= part < len(SEGMENTS) for _, part in pairs)
         and all(0 <= word < words for prompt in prompts for word in prompt.no_change)
     )
+
+
+def _cues_fit(layout: Layout, schema: Schema, cues: torch.Tensor | None) -> bool:
+    if cues is None:
+        return not layout.options.cues
+    return layout.options.cues and cues.shape[1:] == (len(schema),) and len(cues) > 0 and bool(cues.isfinite().all())
 
 
 def wrong_base(name: str, base: str, fingerprint: str, given: Backbone) -> FewturnError:

@@ -28,10 +28,10 @@ from fewturn.outputs import Inputs, surviving
 from fewturn.processes import Group, launched_group, main_speaks, own_device
 from fewturn.terminal import progress
 from fewturn.tracker import shipped, storage
-from fewturn.tracker.adapter import Adapter, Changes, Point
+from fewturn.tracker.adapter import Adapter, Changes
 from fewturn.tracker.backbone import Backbone
 from fewturn.tracker.live import Conversation, applied
-from fewturn.tracker.queries import RECALL_WINDOW, check_lengths
+from fewturn.tracker.queries import RECALL_WINDOW, Point, check_lengths
 
 log = logging.getLogger(__name__)
 

@@ -21,6 +21,7 @@ from fewturn.tracker import transfer
 from fewturn.tracker.adapter import Adapter, Training
 from fewturn.tracker.backbone import Backbone
 from fewturn.tracker.cautions import warn_of_lost_values
+from fewturn.tracker.cues import FEWEST_BUCKETS, MOST_BUCKETS, Cues
 from fewturn.tracker.dates import are_dates
 from fewturn.tracker.examples import Example
 from fewturn.tracker.fitting import fit, make_batches
@@ -36,9 +37,7 @@ from fewturn.tracker.tracker import Tracker, load_base
 log = logging.getLogger(__name__)
 
 DEFAULT_BASE = "google/flan-t5-small"
-_MANY_DIALOGUES = 100
-_THRESHOLD_FOR_MANY = 0.45
-"""Training shows far more values than dialogues have. A model that learns mostly from real ones is thus too eager."""
+_DIALOGUES_FOR_CUES = 50
 _BATCH_SIZES = {"cpu": 8, "cuda": 32}
 
 
@@ -97,8 +96,6 @@ def train(
     sizes = [count_real(d for d in dialogues if d.involves(name)) for name in full.domains]
     if steps is None:
         steps = sum(default_steps(size, batch_size) for size in sizes)
-    if min(sizes) >= _MANY_DIALOGUES and "threshold" not in options.model_fields_set:
-        options = options.model_copy(update={"threshold": _THRESHOLD_FOR_MANY})
     habits = Habits.of(dialogues, full)
     implied = {name: labels for name, labels in habits.implied.items() if name not in transfer.among(typed, full)}
     full |= Schema({name: Slot(type="categorical", values=labels) for name, labels in implied.items()})
@@ -107,18 +104,22 @@ def train(
     labelled = seen_values(dialogues)
     kindred = kindred_values(full, labelled, backbone)
     topics = {name: Topics(name, full, dialogues) for name in full.domains}
-    examples: list[Example] = []
-    for place, (name, topic) in enumerate(topics.items()):
-        rows = select_domain(dataset, name) if dialogues else dataset
-        share = len(range(place, steps * batch_size, len(topics)))
-        examples += lessons(rows, full.restricted([name]), kindred, topic, habits, mix, options, share, rng)
-    rng.shuffle(examples)
     public = Schema(
         {
             name: slot if slot.type == "categorical" and name not in implied else slot.model_copy(update={"values": ()})
             for name, slot in full.items()
         }
     )
+    options, buckets = _with_cues(options, min(sizes), public, topics, backbone)
+    examples: list[Example] = []
+    parts: list[Cues] = []
+    for place, (name, topic) in enumerate(topics.items()):
+        rows = select_domain(dataset, name) if dialogues else dataset
+        share = len(range(place, steps * batch_size, len(topics)))
+        drawn, part = lessons(rows, full.restricted([name]), kindred, topic, habits, mix, options, share, buckets, rng)
+        examples += drawn
+        parts += [part] if part else []
+    rng.shuffle(examples)
     model = PromptModel(backbone, *plan(public, topics, options, backbone, rng))
     if start:
         transfer.take_over(start, model, full.domains)
@@ -152,7 +153,29 @@ def train(
         dated |= {name for name in transfer.among(start.dated, full) if len(labelled.get(name, ())) < 2}
         named -= transfer.among(start.schema.keys() - start.named, full) - labelled.keys()
     seen = None if start else values_by_slot(dataset)  # what an earlier adapter saw is not known
-    return Tracker([Adapter(model, public, transfer.among(typed, full), record, seen=seen, dated=dated, named=named)])
+    adapter = Adapter(model, public, transfer.among(typed, full), record, seen=seen, dated=dated, named=named)
+    adapter.cues = Cues.joined(parts) if parts else None
+    return Tracker([adapter])
+
+
+def _with_cues(
+    options: PromptOptions, dialogues: int, schema: Schema, topics: Mapping[str, Topics], backbone: Backbone
+) -> tuple[PromptOptions, int]:
+    """The options with `cues` settled, and their hash buckets, which take the room that the prompts leave."""
+    asked = "cues" in options.model_fields_set
+    if not (options.cues if asked else dialogues >= _DIALOGUES_FOR_CUES):
+        return options, 0
+    if not dialogues:
+        raise FewturnError("Word cues are learnt from dialogues. Give some, or leave out the prompt option cues.")
+    taken = plan(schema, topics, options, backbone, Random(0))[1].numel()
+    if (buckets := min(MOST_BUCKETS, (options.max_numbers - taken) // len(schema))) >= FEWEST_BUCKETS:
+        return options.model_copy(update={"cues": True}), buckets
+    if asked:
+        raise FewturnError(
+            f"max_numbers={options.max_numbers} leaves no room for word cues. "
+            f"Give at least {taken + FEWEST_BUCKETS * len(schema)}, or leave out the prompt option cues."
+        )
+    return options, 0
 
 
 def default_steps(dialogues: int, batch_size: int = _BATCH_SIZES["cpu"]) -> int:

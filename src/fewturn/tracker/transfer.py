@@ -37,8 +37,8 @@ def starting_adapter(init: str | Path | Tracker, base: str | Path | Backbone | N
 
 
 def inherited_options(start: Adapter, given: PromptOptions) -> PromptOptions:
-    """The parts of the query stay, unless they are `given`. The threshold suits the amount of data, so it does not."""
-    earlier = start.model.layout.options.model_dump(exclude={"threshold"})
+    """The parts of the query stay, unless they are `given`. Cues and threshold suit the amount of data, so do not."""
+    earlier = start.model.layout.options.model_dump(exclude={"threshold", "cues"})
     return PromptOptions.of(earlier | given.model_dump(exclude_unset=True))
 
 
