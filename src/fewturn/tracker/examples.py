@@ -15,8 +15,11 @@ from fewturn.tracker.queries import RECALL_WINDOW, Query, topic_of, window
 from fewturn.tracker.topics import Topics
 
 _OFF_TOPIC = 0.2
-_HARD = 0.3
+_TEMPTING = 0.3
+"""From this chance by the cues that some slot changes, a turn counts in full for the topic query."""
 _MISLEADING = 4
+_POSSIBLE = 0.02
+"""Below this chance, a slot that does not change counts less. A higher one would favour gaps in the labels."""
 
 
 class Example(NamedTuple):
@@ -40,7 +43,8 @@ def topic_examples(dialogue: Dialogue, topics: Topics, size: int, likely: Likely
         if topic is not None and index >= dialogue.context_turns:
             weight = 2.5 if changed else 1 if topic == topics.word else 2
             if likely and not changed:
-                weight *= _hardness(max(likely[index].values())) * (1 if topic == topics.word else _MISLEADING)
+                tempting = min(1, max(likely[index].values()) / _TEMPTING) ** 0.6
+                weight *= tempting * (1 if topic == topics.word else _MISLEADING)
             yield Example(Query(topic_of(topics.domain), window(dialogue.turns, index, size)), topic, weight)
 
 
@@ -66,7 +70,7 @@ def slot_examples(
                 elif not any(find(value, turn.user) for value in held):  # to answer it again would change nothing
                     alike = any(schema[other].type == slot.type for other in changed if other in schema)
                     weight = _OFF_TOPIC if labels[index] in topics.others else 4 if alike else 1.5 if changed else 1
-                    yield Example(query, "", weight * (_hardness(likely[index][name]) if likely else 1))
+                    yield Example(query, "", weight * (min(1, likely[index][name] / _POSSIBLE) if likely else 1))
             elif fact.source is None:
                 if slot.type != "open" or is_implicit(held[0]):
                     yield Example(query, _answer(held[0], slot, None))
@@ -76,11 +80,6 @@ def slot_examples(
                 yield Example(query, SAID_BEFORE)
                 recall = Query(name, window(dialogue.turns, index, RECALL_WINDOW))
                 yield Example(recall, _answer(held[0], slot, fact.source.text(dialogue)), 0.5)
-
-
-def _hardness(chance: float) -> float:
-    """The weight of a turn that changes nothing. The prompts are needed most where the cues expect a change."""
-    return float(min(1, chance / _HARD) ** 0.6)
 
 
 def _set_to_none(dialogue: Dialogue, fact: Fact, slot: Slot) -> bool:
