@@ -42,7 +42,7 @@ def odds(cues, text, slot="vet-day"):
 
 @pytest.fixture(scope="module")
 def cued(tiny):
-    return train(to_dataset(visits(50) + visits(50, "groomer")), base=tiny, steps=1, augment=None)
+    return train(to_dataset(visits(100) + visits(100, "groomer")), base=tiny, steps=1, augment=None)
 
 
 def test_cues_learn_which_wording_sets_a_slot():
@@ -82,7 +82,7 @@ def test_turns_that_the_cues_rule_out_are_seldom_drawn():
 
 @pytest.mark.parametrize(
     ("count", "given", "has"),
-    [(49, {}, False), (50, {}, True), (50, {"cues": False}, False), (5, {"cues": True}, True)],
+    [(99, {}, False), (100, {}, True), (100, {"cues": False}, False), (5, {"cues": True}, True)],
 )
 def test_many_dialogues_bring_cues(tiny, count, given, has):
     [adapter] = train(to_dataset(visits(count)), base=tiny, steps=0, prompts=given).adapters
@@ -90,7 +90,7 @@ def test_many_dialogues_bring_cues(tiny, count, given, has):
 
 
 def test_cues_stay_within_the_budget_or_are_left_out(tiny):
-    rows = to_dataset(visits(50))
+    rows = to_dataset(visits(100))
     prompts = train(rows, base=tiny, steps=0, prompts={"cues": False}).adapters[0].numbers
     assert (
         train(rows, base=tiny, steps=0, prompts={"max_numbers": prompts + 5001}).adapters[0].numbers == prompts + 5000

@@ -143,3 +143,11 @@ def test_rows_that_cannot_teach_a_tracker_are_refused(shots):
     ):
         with pytest.raises(FewturnError, match=message):
             train(rows)
+
+
+@pytest.mark.parametrize(
+    ("count", "given", "threshold"), [(999, {}, 0.6), (1000, {}, 0.45), (1000, {"threshold": 0.6}, 0.6)]
+)
+def test_the_default_threshold_falls_with_many_dialogues(tiny, count, given, threshold):
+    rows = to_dataset(dialogue(f"d{n}", ("", f"For {n}.", {"cafe-people": str(n)})) for n in range(count))
+    assert train(rows, base=tiny, steps=0, prompts=given).adapters[0].model.layout.options.threshold == threshold

@@ -37,7 +37,10 @@ from fewturn.tracker.tracker import Tracker, load_base
 log = logging.getLogger(__name__)
 
 DEFAULT_BASE = "google/flan-t5-small"
-_DIALOGUES_FOR_CUES = 50
+_DIALOGUES_FOR_CUES = 100
+_MANY_DIALOGUES = 1000
+_THRESHOLD_FOR_MANY = 0.45
+"""Training shows far more values than dialogues have. A model that learns mostly from real ones is thus too eager."""
 _BATCH_SIZES = {"cpu": 8, "cuda": 32}
 
 
@@ -96,6 +99,8 @@ def train(
     sizes = [count_real(d for d in dialogues if d.involves(name)) for name in full.domains]
     if steps is None:
         steps = sum(default_steps(size, batch_size) for size in sizes)
+    if min(sizes) >= _MANY_DIALOGUES and "threshold" not in options.model_fields_set:
+        options = options.model_copy(update={"threshold": _THRESHOLD_FOR_MANY})
     habits = Habits.of(dialogues, full)
     implied = {name: labels for name, labels in habits.implied.items() if name not in transfer.among(typed, full)}
     full |= Schema({name: Slot(type="categorical", values=labels) for name, labels in implied.items()})
