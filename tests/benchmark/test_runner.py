@@ -107,6 +107,8 @@ def test_runs_share_the_source_that_they_start_from_and_need_no_shots(run, work,
     assert (len(record("two")["shots"]), record("zero")["shots"]) == (2, [])
     [origin] = record("zero")["training"]["origins"]
     assert (origin["domains"], origin["dialogues"]) == (["cab"], 1)
+    assert record("zero")["source"] == record("two")["source"]
+    assert record("zero")["source"]["steps"] == 1
 
 
 def test_a_record_of_other_settings_or_data_is_not_reused(run, work):

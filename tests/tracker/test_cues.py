@@ -102,6 +102,15 @@ def test_cues_stay_within_the_budget_or_are_left_out(tiny):
         train(None, schema=SCHEMA, base=tiny, steps=0, prompts={"cues": True})
 
 
+def test_cues_can_be_added_to_trained_prompts_and_learn_from_drills_too(tiny):
+    rows = to_dataset(visits(100))
+    start = train(rows, base=tiny, steps=1, prompts={"cues": False})
+    drilled, plain = (train(rows, init=start, steps=0, drills=drills).adapters[0] for drills in (True, False))
+    assert torch.equal(drilled.model.bank, start.adapters[0].model.bank)
+    with_drills, without = (odds(a.cues, "Forget about the day.") - odds(a.cues, "Thanks.") for a in (drilled, plain))
+    assert with_drills > without + 0.5
+
+
 def test_a_few_further_dialogues_are_not_held_to_the_earlier_cues(cued):
     assert train(to_dataset(visits(3)), init=cued, steps=1).adapters[0].cues is None
 

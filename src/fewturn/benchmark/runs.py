@@ -22,7 +22,7 @@ class Tested(Settings):
 
 
 class Source(Settings):
-    """An adapter to start from. It learns other domains from the run's own data, with the labels of those alone."""
+    """An adapter to start from. It learns `domains` from the run's own data, with the labels of those alone."""
 
     domains: list[str] = Field(min_length=1)
     shots: int | None = Field(default=None, ge=1)

@@ -47,7 +47,9 @@ def measure(run: TrackerRun, finished: Records) -> Record:
         record["adapters"] = {name: entry.key for name, entry in zip(run.adapters, entries, strict=True)}
     else:
         shots, left_out = _shots(run, gold)
-        entries, seen = [_trained(run, shots, gold)], values_by_slot(shots)
+        source = _source(run, gold)
+        entries, seen = [_trained(run, shots, source)], values_by_slot(shots)
+        record |= {"source": source.training()} if source else {}
         record |= {"training": entries[0].training(), "shots": list(shots["id"]), "left_out": left_out}
     together = Tracker([adapter for entry in entries for adapter in entry.tracker.adapters])
     schema, tested = together.schema, involving(gold, together.domains)
@@ -137,17 +139,21 @@ def _apart(rows: Dataset, gold: Dataset) -> tuple[Dataset, list[str]]:
     return rows.select(list(kept)), left_out
 
 
-def _trained(run: TrackerRun, shots: Dataset, gold: Dataset) -> Trained:
-    settings = checked(run.train)
-    if source := run.source:
-        rows = _learnt_from(run)
-        known = {name for names in rows["domains"] for name in names}
-        domains = [find_domain(name, known) for name in source.domains]
-        others = (d.restricted(domains) for d in iter_dialogues(rows) if any(map(d.involves, domains)))
-        rows = to_dataset(others, about(rows))
-        rows = sample_shots(rows, None, source.shots, run.seed) if source.shots else rows
-        settings["init"] = Trained.on(_apart(rows, gold)[0], run.seed, checked(source.train)).folder / "adapter"
-    return Trained.on(shots, run.seed, settings)
+def _source(run: TrackerRun, gold: Dataset) -> Trained | None:
+    """The adapter that `run` starts from, if it names one."""
+    if not (source := run.source):
+        return None
+    rows = _learnt_from(run)
+    known = {name for names in rows["domains"] for name in names}
+    domains = [find_domain(name, known) for name in source.domains]
+    involved = (d.restricted(domains) for d in iter_dialogues(rows) if any(map(d.involves, domains)))
+    rows = to_dataset(involved, about(rows))
+    rows = sample_shots(rows, None, source.shots, run.seed) if source.shots else rows
+    return Trained.on(_apart(rows, gold)[0], run.seed, checked(source.train))
+
+
+def _trained(run: TrackerRun, shots: Dataset, source: Trained | None) -> Trained:
+    return Trained.on(shots, run.seed, checked(run.train) | ({"init": source.folder / "adapter"} if source else {}))
 
 
 def _adapter_of(run: TrackerRun, record: Record | None) -> Trained:
@@ -155,7 +161,7 @@ def _adapter_of(run: TrackerRun, record: Record | None) -> Trained:
     if record and (entry := Trained(record["training"]["key"], checked(run.train))).ready:
         return entry
     gold = _tested(run, run.test)
-    return _trained(run, _shots(run, gold)[0], gold)
+    return _trained(run, _shots(run, gold)[0], _source(run, gold))
 
 
 def _track(entries: Sequence[Trained], dialogues: Sequence[Dialogue]) -> tuple[list[Dialogue], int]:

@@ -108,14 +108,16 @@ def lessons(
     shots = list(iter_dialogues(rows))
     made: list[Dialogue] = []
     drills: list[Dialogue] = []
-    if mix.methods and count:
-        made = _augmented(rows, shots, schema, kindred, mix, count, rng) if shots else []
+    if mix.methods and (count or buckets):
+        made = _augmented(rows, shots, schema, kindred, mix, count, rng) if shots and count else []
         maker = Drills(schema, kindred, shots, topics, habits, rng)
-        drills = [maker.dialogue(number) for number in range(min(_DRILLS, count) if maker.slots and mix.drills else 0)]
+        wanted = max(min(_DRILLS, count), _CUE_DRILLS if buckets else 0)
+        drills = [maker.dialogue(number) for number in range(wanted if maker.slots and mix.drills else 0)]
     drilled = round(count * drill_share(count_real(shots))) if drills else 0
     fitted = fit_cues(shots, drills[:_CUE_DRILLS], schema, buckets) if buckets else None
     examples: list[Example] = []
-    for dialogues, share, guide in ((drills, drilled, None), ([*shots, *made], count - drilled, fitted)):
+    parts = ((drills, drilled, None), ([*shots, *made], count - drilled, fitted))
+    for dialogues, share, guide in parts if count else ():
         guided = [(d, guide.unseen_chances(d) if guide else ()) for d in dialogues]
         asked = [e for d, likely in guided for e in topic_examples(d, topics, options.topic_window, likely)]
         on_topic = draw(asked, round(share * _TOPIC_SHARE), _POSITIVE, rng)
