@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from multiprocessing import get_context
@@ -71,9 +72,15 @@ def some(dataset: Dataset, count: int) -> Dataset:
     return dataset.select(Random(0).sample(range(len(dataset)), len(dataset))[:count])
 
 
+def prompts_alone(adapters: list[str], dtype: str = DEFAULT) -> Tracker:
+    """Without word cues, which spare queries but which no adapter from a few dialogues has."""
+    tracker = Tracker.from_pretrained(adapters, device="cpu", dtype=dtype)
+    return Tracker([replace(adapter, cues=None) for adapter in tracker.adapters])
+
+
 def loaded(adapters: list[str], dtype: str = DEFAULT) -> Tracker:
     """A tracker that has answered once, so that what torch does on first use is not timed."""
-    tracker = Tracker.from_pretrained(adapters, device="cpu", dtype=dtype)
+    tracker = prompts_alone(adapters, dtype)
     tracker.track(["I need a cheap place to eat.", "Which area?", "North, and a taxi at 17:15."])
     return tracker
 
@@ -155,7 +162,7 @@ def _peak(action: Callable[[], Any]) -> tuple[Any, float, int]:
 
 
 def _memory_of(adapters: list[str], file: Path) -> Record:
-    tracker, rows = Tracker.from_pretrained(adapters, device="cpu"), load_dataset(file)
+    tracker, rows = prompts_alone(adapters), load_dataset(file)
     tracked, seconds, peak = _peak(lambda: tracker.track_dataset(rows))
     _, _, scoring = _peak(lambda: score(rows, tracked))
     sizes = {"domains": len(tracker.domains), "dialogues": len(rows), "turns": len(turns_of(rows))}
