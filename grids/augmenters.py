@@ -27,7 +27,7 @@ METHODS = {
     "velocidapter": ("`velocidapter`", _alone("velocidapter")),
     "default": ("`values` and drills, the default", {"train": {}}),
     "catalogue": ("`values` from the venue catalogue", _alone("values", catalogue=True)),
-    "coco": ("`coco`, trained without the domain", _alone("coco", fair=True)),
+    "coco": ("`coco`, trained on hotel and taxi", _alone("coco", fair=True)),
 }
 RATIOS = {
     0: "5-none-restaurant",

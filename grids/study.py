@@ -25,6 +25,7 @@ STUDIED = ("restaurant", "attraction", "train")
 PAGE = "studies.md"
 
 _MEASURES = {"active_accuracy": "Active slots", "seen_f1": "F1, seen", "unseen_f1": "F1, unseen"}
+_OF_THE_MODELS = {"data", "dialogues", "domains", "generator", "classifier"}
 _COMMIT = "fe0c8e65cfcd8462bd33c86e35f21addc84ca82b"
 _CATALOGUES = {
     "attraction": ("4f5fbc75aea1cb2d41c8da641b8f7baef49f08ad", ("name",)),
@@ -38,12 +39,12 @@ class StudyRun(TrackerRun):
     catalogue: bool = False
     """The schema lists the venue database's values, so the run sees more than its shots."""
     fair: bool = False
-    """CoCo's models are first trained without the domain."""
+    """CoCo's models are first trained without any of the studied domains."""
 
     def measure(self, finished: Records) -> Record:
         listed = {"schema": _catalogue(str(self.domain))} if self.catalogue else {}
-        with _coco_without(self) if self.fair else nullcontext():
-            return TrackerRun.measure(self.model_copy(update={"train": self.train | listed}), finished)
+        with _fair_coco(self) if self.fair else nullcontext({}) as models:
+            return TrackerRun.measure(self.model_copy(update={"train": self.train | listed}), finished) | models
 
 
 def study(domain: str, shots: int, train: Mapping[str, Any], **settings: Any) -> StudyRun:
@@ -62,19 +63,21 @@ def _catalogue(domain: str) -> dict[str, Any]:
 
 
 @contextmanager
-def _coco_without(run: TrackerRun) -> Iterator[None]:
+def _fair_coco(run: TrackerRun) -> Iterator[Record]:
+    """Yields what a record says of the models."""
     from fewturn import load_dataset
+    from fewturn.coco.folder import read_record
     from fewturn.coco.models import Models
     from fewturn.coco.neural.training import train_coco
 
     home = cache_folder() / "benchmark" / f"coco-{code_digest([Models])[:16]}"
-    folder = home / f"without-{run.domain}"
+    folder = home / "-".join(("without", *STUDIED))
     home.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
-            train_coco(load_dataset(run.data, run.config), folder, without=str(run.domain))
+            train_coco(load_dataset(run.data, run.config), folder, without=STUDIED)
     with patch.dict(os.environ, FEWTURN_COCO=str(folder)):
-        yield
+        yield {"coco": read_record(folder).model_dump(mode="json", include=_OF_THE_MODELS)}
 
 
 def compared(records: Records, rows: Mapping[str, str], domains: Sequence[str] = STUDIED) -> Table:
