@@ -132,6 +132,46 @@ def test_cues_spare_a_query_or_tip_its_answer(cued, monkeypatch, cue, sure, aske
     assert [query.slot for query in queries] == (["vet-", "vet-day"] if asked else [])
 
 
+@pytest.mark.parametrize(
+    ("system", "user", "sure", "state"),
+    [
+        ("When?", "Monday, please", {"vet-day": 0.15}, {"vet-day": "monday"}),
+        ("When?", "Monday", {"vet-day": 0.05}, {}),
+        ("When?", "Monday", {"vet-day": 0.25, "vet-pet": 0.3}, {"vet-pet": "Monday"}),
+        ("When?", "Monday", {"vet-day": 0.3, "vet-pet": 0.25}, {"vet-day": "monday"}),
+        ("Who?", "Monday", {"vet-pet": 0.15}, {}),
+        ("Who?", "Not Monday", {"vet-pet": 0.3}, {}),
+        ("When?", "Monday?", {"vet-day": 0.3}, {}),
+        ("When?", "Monday is bad", {"vet-day": 0.3}, {}),
+        ("We are shut.", "Monday", {"vet-day": 0.3}, {}),
+        ("Is Monday good?", "Hmm", {"vet-day": 0.3}, {}),
+    ],
+)
+def test_a_doubted_terse_reply_goes_to_the_likeliest_slot_that_it_gives(cued, monkeypatch, system, user, sure, state):
+    def answer(some, threshold):
+        changing = [sure.get(query.slot, 0) for query in some]
+        return [
+            Answer("Monday", chance)
+            if 1 - chance < threshold
+            else Answer("", 0 if is_topic(query.slot) else 1 - chance)
+            for query, chance in zip(some, changing, strict=True)
+        ]
+
+    monkeypatch.setattr(cued.adapters[0].model, "answer", answer)
+    monkeypatch.setattr(Cues, "odds", lambda self, points: [dict.fromkeys(self.slots, -3)])
+    assert cued.start().update(user, system=system) == state
+
+
+@pytest.mark.parametrize(("terse", "shown"), [(0, 5), (1, 5), (4, 11), (40, 24)])
+def test_the_topic_is_read_from_before_terse_replies(cued, monkeypatch, terse, shown):
+    [adapter], queries = cued.adapters, []
+    monkeypatch.setattr(adapter.model, "answer", lambda some, _: [queries.append(q) or Answer("", 1) for q in some])
+    monkeypatch.setattr(Cues, "odds", lambda self, points: [dict.fromkeys(self.slots, 0)])
+    turns = [Turn("Yes?", "My dog is ill.")] * 5 + [Turn("When?", "Monday")] * terse + [Turn("Who?", "It is Otto.")]
+    adapter.changes([(turns, len(turns) - 1)])
+    assert {len(query.window) for query in queries} == {shown}
+
+
 def test_cues_are_saved_by_slot_and_peft_still_opens_the_adapter(cued, tiny_t5, tmp_path):
     cued.save_pretrained(tmp_path / "out")
     [loaded], points = Tracker.from_pretrained(tmp_path / "out").adapters, [(visits(1)[0].turns, 2)]

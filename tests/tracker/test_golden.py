@@ -56,6 +56,24 @@ def test_the_shipped_adapters_give_the_stored_outputs():
     assert found["confidences"] == pytest.approx(expected["confidences"], abs=0.005)
 
 
+@pytest.mark.parametrize(
+    ("said", "state"),
+    [
+        (
+            "I'm looking for a hotel.|How many stars?|3|Which area?|west|From which day?|Thursday|How many nights?|2",
+            {"hotel-stars": "3", "hotel-area": "west", "hotel-bookday": "thursday", "hotel-bookstay": "2"},
+        ),
+        (
+            "I need a place to eat.|On which day?|Monday.|Which area?|Hmm|Anything else?|Goodbye",
+            {"restaurant-bookday": "monday"},
+        ),
+    ],
+)
+def test_terse_replies_are_taken_and_stay_in_their_domain(said, state):
+    tracker = Tracker.from_pretrained(["hotel", "restaurant", "train"], device="cpu", dtype="float32")
+    assert tracker.track(said.split("|")) == state
+
+
 @pytest.mark.parametrize("name", ["attraction", "hotel", "restaurant", "taxi", "train"])
 def test_a_shipped_adapter_is_the_recorded_one_and_credits_its_data(name):
     folder, record = shipped.folder(name), json.loads((RECORDS / f"{name}.json").read_bytes())

@@ -12,6 +12,7 @@ from fewturn.dialogues.align import find
 from fewturn.dialogues.model import DONTCARE, domain_of
 from fewturn.dialogues.normalize import normalize
 from fewturn.dialogues.schema import Schema
+from fewturn.tracker import terse
 from fewturn.tracker.answers import LONGEST_VALUE, interpret, refers_back
 from fewturn.tracker.cues import Cues, chance, log_odds
 from fewturn.tracker.dates import whole_date
@@ -37,6 +38,8 @@ class Change(NamedTuple):
 
 
 Changes = dict[str, Change]
+Cell = tuple[int, str]
+"""A point's place among those asked about, and a slot."""
 
 
 class Origin(BaseModel):
@@ -132,13 +135,11 @@ class Adapter:
                 self._warn_if_cut(slot, text)
         return [{slot: changes[slot] for slot in self.schema if slot in changes} for changes in found]
 
-    def _answers(
-        self, points: Sequence[Point], windows: Sequence[tuple[Utterance, ...]]
-    ) -> dict[tuple[int, str], Answer]:
+    def _answers(self, points: Sequence[Point], windows: Sequence[tuple[Utterance, ...]]) -> dict[Cell, Answer]:
         """The first answer for each place and slot that is worth asking about, weighed with the cues."""
         threshold = self.model.layout.options.threshold
         odds = self.cues.odds(points) if self.cues else []
-        cells: list[tuple[int, str]] = []
+        cells: list[Cell] = []
         for domain in self.schema.domains:
             slots = list(self.schema.restricted([domain]))
             asked = {
@@ -148,19 +149,33 @@ class Adapter:
             }
             on_topic = self._on_topic(domain, [points[place] for place in asked])
             cells += [(place, slot) for place in compress(asked, on_topic) for slot in asked[place]]
-        queries = [Query(slot, windows[place]) for place, slot in cells]
-        found = self.model.answer(queries, max(threshold, _LOOSEST) if odds else threshold)
-        answers = dict(zip(cells, found, strict=True))
-        for (place, slot), (text, sure) in answers.items() if odds else ():
-            weighed = chance(log_odds(sure) + _CUE_WEIGHT * (odds[place][slot] - _EVEN))
-            answers[place, slot] = Answer(text if 1 - weighed < threshold else "", weighed)
+
+        def ask(some: Sequence[Cell], limit: float) -> dict[Cell, Answer]:
+            found = self.model.answer([Query(slot, windows[place]) for place, slot in some], limit)
+            return dict(zip(some, found, strict=True))
+
+        def weighed(cell: Cell, answer: Answer) -> float:
+            return chance(log_odds(answer.confidence) + _CUE_WEIGHT * (odds[cell[0]][cell[1]] - _EVEN))
+
+        if not odds:
+            return ask(cells, threshold)
+        found = ask(cells, max(threshold, _LOOSEST)).items()
+        likely = {cell: Answer(answer.text, weighed(cell, answer)) for cell, answer in found if answer.text}
+        answers = {cell: answer for cell, answer in likely.items() if 1 - answer.confidence < threshold}
+        answered, replies = {place for place, _ in answers}, [turns[index] for turns, index in points]
+        doubted = [(place, slot) for place, slot in cells if place not in answered and terse.is_terse(replies[place])]
+        for (place, slot), answer in sorted(ask(doubted, terse.THRESHOLD).items(), key=lambda item: -weighed(*item)):
+            if place not in answered and terse.gives(replies[place].user, answer, self.schema[slot]):
+                answers[place, slot] = Answer(answer.text, weighed((place, slot), answer))
+                answered.add(place)
         return answers
 
     def _on_topic(self, domain: str, points: Sequence[Point]) -> list[bool]:
         options = self.model.layout.options
         if not options.topic_window:
             return [True] * len(points)
-        answers = self.model.answer([Query(topic_of(domain), window(*p, options.topic_window)) for p in points], 0)
+        windows = [window(*point, max(options.topic_window, terse.reach(*point))) for point in points]
+        answers = self.model.answer([Query(topic_of(domain), shown) for shown in windows], 0)
         return [answer.confidence < options.topic_threshold for answer in answers]
 
     def _warn_if_cut(self, slot: str, answer: str) -> None:
