@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any
 from unittest.mock import patch
 
@@ -43,8 +43,11 @@ class StudyRun(TrackerRun):
 
     def measure(self, finished: Records) -> Record:
         listed = {"schema": _catalogue(str(self.domain))} if self.catalogue else {}
-        with _fair_coco(self) if self.fair else nullcontext({}) as models:
-            return TrackerRun.measure(self.model_copy(update={"train": self.train | listed}), finished) | models
+        run = self.model_copy(update={"train": self.train | listed})
+        if not self.fair:
+            return TrackerRun.measure(run, finished)
+        with _fair_coco(self) as models:
+            return TrackerRun.measure(run, finished) | models
 
 
 def study(domain: str, shots: int, train: Mapping[str, Any], **settings: Any) -> StudyRun:

@@ -136,19 +136,10 @@ class Adapter:
         return [{slot: changes[slot] for slot in self.schema if slot in changes} for changes in found]
 
     def _answers(self, points: Sequence[Point], windows: Sequence[tuple[Utterance, ...]]) -> dict[Cell, Answer]:
-        """The first answer for each place and slot that is worth asking about, weighed with the cues."""
+        """The first answers, weighed with the cues. A terse reply that sets nothing gets a second, lenient look."""
         threshold = self.model.layout.options.threshold
         odds = self.cues.odds(points) if self.cues else []
-        cells: list[Cell] = []
-        for domain in self.schema.domains:
-            slots = list(self.schema.restricted([domain]))
-            asked = {
-                place: likely
-                for place, shown in enumerate(windows)
-                if shown and (likely := [slot for slot in slots if not odds or odds[place][slot] > _UNLIKELY])
-            }
-            on_topic = self._on_topic(domain, [points[place] for place in asked])
-            cells += [(place, slot) for place in compress(asked, on_topic) for slot in asked[place]]
+        cells = self._worth_asking(points, windows, odds)
 
         def ask(some: Sequence[Cell], limit: float) -> dict[Cell, Answer]:
             found = self.model.answer([Query(slot, windows[place]) for place, slot in some], limit)
@@ -169,6 +160,21 @@ class Adapter:
                 answers[place, slot] = Answer(answer.text, weighed((place, slot), answer))
                 answered.add(place)
         return answers
+
+    def _worth_asking(
+        self, points: Sequence[Point], windows: Sequence[tuple[Utterance, ...]], odds: Sequence[Mapping[str, float]]
+    ) -> list[Cell]:
+        cells: list[Cell] = []
+        for domain in self.schema.domains:
+            slots = list(self.schema.restricted([domain]))
+            asked = {
+                place: likely
+                for place, shown in enumerate(windows)
+                if shown and (likely := [slot for slot in slots if not odds or odds[place][slot] > _UNLIKELY])
+            }
+            on_topic = self._on_topic(domain, [points[place] for place in asked])
+            cells += [(place, slot) for place in compress(asked, on_topic) for slot in asked[place]]
+        return cells
 
     def _on_topic(self, domain: str, points: Sequence[Point]) -> list[bool]:
         options = self.model.layout.options
