@@ -1,4 +1,4 @@
-"""The augmenters compared, each with no drills, and the default recipe beside them."""
+"""The augmenters compared, each with no drills, and the two best with them."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,6 @@ from .woz import FLOOR
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-SHOTS = (5, 10)
 COPIES = (1, 4, 16, 60)
 """The last is what five dialogues get by default."""
 
@@ -20,15 +19,24 @@ def _alone(method: str, **settings: Any) -> dict[str, Any]:
     return {"train": {"augment": method, "drills": False}, **settings}
 
 
-METHODS = {
+_ALONE = {
     "none": ("None", {"train": {"augment": "none"}}),
     "values": ("`values`", _alone("values")),
     "nshot": ("`nshot`", _alone("nshot")),
     "velocidapter": ("`velocidapter`", _alone("velocidapter")),
-    "default": ("`values` and drills, the default", {"train": {}}),
-    "catalogue": ("`values` from the venue catalogue", _alone("values", catalogue=True)),
     "coco": ("`coco`, trained on hotel and taxi", _alone("coco", fair=True)),
 }
+_DRILLED: dict[str, tuple[str, dict[str, Any]]] = {
+    "default": ("`values`, the default", {"train": {}}),
+    "drilled-velocidapter": ("`velocidapter`", {"train": {"augment": "velocidapter"}}),
+}
+_CATALOGUE = {"catalogue": ("`values` from the venue catalogue", _alone("values", catalogue=True))}
+TABLES = {
+    "augmenters, 5": (5, _ALONE | _CATALOGUE),
+    "augmenters, 10": (10, _ALONE),
+    "augmenters with drills": (5, _DRILLED),
+}
+"""The dialogues of each table, and its rows with their labels and settings."""
 RATIOS = {
     0: "5-none-restaurant",
     **{copies: f"copies-{copies}" for copies in COPIES[:-1]},
@@ -36,16 +44,16 @@ RATIOS = {
 }
 RUNS = {
     f"{shots}-{name}-{domain}": study(domain, shots, **settings)
-    for shots in SHOTS
-    for name, (_, settings) in METHODS.items()
+    for shots, methods in TABLES.values()
+    for name, (_, settings) in methods.items()
     for domain in STUDIED
 } | {RATIOS[copies]: study("restaurant", 5, {"drills": False, "copies": copies}) for copies in COPIES[:-1]}
 
 
 def _tables(records: Records) -> dict[str, Table]:
     return {
-        f"augmenters, {shots}": compared(records, {f"{shots}-{name}": label for name, (label, _) in METHODS.items()})
-        for shots in SHOTS
+        table: compared(records, {f"{shots}-{name}": label for name, (label, _) in methods.items()})
+        for table, (shots, methods) in TABLES.items()
     }
 
 
