@@ -19,8 +19,10 @@ _ROWS = {
 
 
 def _left_out(domain: str, shots: int, train: dict[str, Any]) -> TrackerRun:
-    others = Source(domains=[name for name in DOMAINS if name != domain], shots=500, train={"steps": 4 * STEPS})
-    return study(domain, shots, train, source=others)
+    """The source has no word cues: prompts that are trained beside cues lean on them, and cues are not handed on."""
+    others = [name for name in DOMAINS if name != domain]
+    source = Source(domains=others, shots=500, train={"steps": len(others) * STEPS, "prompts": {"cues": False}})
+    return study(domain, shots, train, source=source)
 
 
 def _outside(service: str, train: dict[str, Any]) -> TrackerRun:
