@@ -14,7 +14,6 @@ _ROWS = {
     "fresh": "5 dialogues, from scratch",
     "five": "5 dialogues, from the four other domains",
     "zero": "No dialogue and no training, from those",
-    "drills": "No dialogue, drills alone, from those",
 }
 
 
@@ -36,7 +35,6 @@ RUNS = {
     **{f"fresh-{domain}": study(domain, 5, {}) for domain in DOMAINS},
     **{f"five-{domain}": _left_out(domain, 5, {}) for domain in DOMAINS},
     **{f"zero-{domain}": _left_out(domain, 0, {"steps": 0}) for domain in DOMAINS},
-    **{f"drills-{domain}": _left_out(domain, 0, {}) for domain in DOMAINS},
 }
 
 
