@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from fewturn.benchmark.grid import Grid
+from fewturn.benchmark.grid import Grid, Records, Table
 
-from .study import PAGE, STUDIED, compared, study
+from .study import PAGE, compared, study
 from .woz import ONE_PERCENT
 
+DOMAIN = "restaurant"
 VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
     "default": ("The default", {}),
     "lora": ("With LoRA of rank 12", {"prompts": {"lora": 12}}),
@@ -16,15 +17,18 @@ VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
     "reiteration": ("With reiteration", {"prompts": {"reiteration": True}}),
     "larger": ("On flan-t5-base", {"base": "google/flan-t5-base"}),
 }
+_AT_FIVE, _OTHERS = ("default", "tasks"), ("attraction", "train")
 RUNS = {
-    f"{name}-{domain}": study(domain, ONE_PERCENT[domain], settings)
-    for name, (_, settings) in VARIANTS.items()
-    for domain in STUDIED
+    **{f"{name}-{DOMAIN}": study(DOMAIN, ONE_PERCENT[DOMAIN], settings) for name, (_, settings) in VARIANTS.items()},
+    **{f"5-{name}-{domain}": study(domain, 5, VARIANTS[name][1]) for name in _AT_FIVE for domain in _OTHERS},
 }
 
-GRID = Grid(
-    "The parts of the prompt, flan-t5-base and LoRA, at 1% of MultiWOZ",
-    RUNS,
-    lambda records: {"ablations": compared(records, {name: label for name, (label, _) in VARIANTS.items()})},
-    PAGE,
-)
+
+def _tables(records: Records) -> dict[str, Table]:
+    return {
+        "ablations": compared(records, {name: label for name, (label, _) in VARIANTS.items()}, [DOMAIN]),
+        "task prompts": compared(records, {f"5-{name}": VARIANTS[name][0] for name in _AT_FIVE}, _OTHERS),
+    }
+
+
+GRID = Grid("The parts of the prompt, flan-t5-base and LoRA, at 1% of MultiWOZ", RUNS, _tables, PAGE)
