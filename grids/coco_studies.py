@@ -52,7 +52,7 @@ def _tables(records: Records) -> dict[str, Table]:
     return {
         "seen values": [["Domain", "Test values that the train split has, %"], *([d, seen(d)] for d in DOMAINS)],
         "slots together": [["", *map(name_of, own)], *([name_of(slot), *together(slot)] for slot in own)],
-        "times": compared(records, {"0": "No augmentation"} | {str(n): f"{n} times" for n in TIMES}, [DOMAIN]),
+        "times": compared(records, {"0": "No augmentation"} | {str(n): f"CoCo, {n} to 1" for n in TIMES}, [DOMAIN]),
     }
 
 
