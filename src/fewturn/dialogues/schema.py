@@ -1,6 +1,8 @@
 """What the slots of a domain mean. Every field is optional; `inference` fills in the rest."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
+from datetime import date, time
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
@@ -8,11 +10,16 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 from fewturn.dialogues.model import domain_of, name_of
 from fewturn.errors import FewturnError
 
-SlotType = Literal["open", "categorical", "time", "number", "day"]
+SlotType = Literal[
+    "open", "categorical", "boolean", "number", "time", "day", "date", "duration", "money", "phone", "email"
+]
 
 
 class Slot(BaseModel):
     """One slot. `values` is the closed set of a categorical slot, and examples for any other.
+
+    `synonyms` gives other words for some of the choices. `pattern` is a regular expression that a whole value matches.
+    `min` and `max` are numbers, or text in the slot's type ("08:00", "today"). A `many` slot holds a list.
 
     `differs_from` and `before` name slots of the same domain, and bind augmenters: this slot's value is never equal
     to theirs, or is an earlier time than theirs.
@@ -24,8 +31,17 @@ class Slot(BaseModel):
     description: str | None = None
     questions: tuple[str, ...] = ()
     values: tuple[str, ...] = ()
+    synonyms: dict[str, tuple[str, ...]] = {}
+    pattern: str | None = None
+    min: int | float | str | None = None
+    max: int | float | str | None = None
+    required: bool = False
+    many: bool = False
     differs_from: tuple[str, ...] = ()
     before: tuple[str, ...] = ()
+
+    def __hash__(self) -> int:
+        return hash((self.type, self.description, self.values, self.pattern, self.min, self.max))
 
     @field_validator("type", mode="before")
     @classmethod
@@ -35,8 +51,41 @@ class Slot(BaseModel):
     @field_validator("questions", "values", "differs_from", "before", mode="before")
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
-        items = value if isinstance(value, list | tuple) else [value]
-        return [str(item).lower() if isinstance(item, bool) else item for item in items if item not in (None, "")]
+        return _texts(value)
+
+    @field_validator("synonyms", mode="before")
+    @classmethod
+    def _words_by_choice(cls, value: Any) -> Any:
+        if not isinstance(value, Mapping):
+            return value or {}
+        return {key: _texts(words) for choice, words in value.items() for key in _texts(choice)}
+
+    @field_validator("required", "many", mode="before")
+    @classmethod
+    def _blank_is_false(cls, value: Any) -> Any:
+        return value or False
+
+    @field_validator("min", "max", mode="before")
+    @classmethod
+    def _number_or_text(cls, value: Any) -> Any:
+        if isinstance(value, date | time):
+            return value.isoformat()
+        if isinstance(value, str) and re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", value.strip()):
+            return float(value) if "." in value else int(value)
+        return None if value == "" else value
+
+    @field_validator("pattern")
+    @classmethod
+    def _compiles(cls, value: str | None) -> str | None:
+        try:
+            return re.compile(value).pattern if value else None
+        except re.error as error:
+            raise ValueError(f"it is no regular expression ({error})") from None
+
+
+def _texts(value: Any) -> list[Any]:
+    items = value if isinstance(value, list | tuple) else [value]
+    return [str(item).lower() if isinstance(item, bool) else item for item in items if item not in (None, "")]
 
 
 class Schema(Mapping[str, Slot]):
