@@ -41,9 +41,9 @@ from fewturn.formats.write import write_file
 from fewturn.hardware import pick_dtype
 from fewturn.outputs import replace_file
 from fewturn.scoring.compare import compare
-from fewturn.tracker.fitting import fit
-from fewturn.tracker.model import Answer, PromptModel
-from fewturn.tracker.queries import Query
+from fewturn.tracker.generative.fitting import fit
+from fewturn.tracker.generative.model import Answer, PromptModel
+from fewturn.tracker.generative.queries import Query
 
 FORMAT = 1
 HERE = Path(__file__).resolve().parent

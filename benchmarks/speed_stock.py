@@ -12,9 +12,9 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from fewturn import Tracker
 from fewturn.dialogues.model import Dialogue
 from fewturn.hardware import quiet_loading
-from fewturn.tracker.examples import Example
-from fewturn.tracker.model import PromptModel
-from fewturn.tracker.queries import Query, is_topic
+from fewturn.tracker.generative.examples import Example
+from fewturn.tracker.generative.model import PromptModel
+from fewturn.tracker.generative.queries import Query, is_topic
 
 BATCH = 16
 NO_VALUE = "none"

@@ -15,14 +15,14 @@ from fewturn.dialogues.rows import iter_dialogues
 from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError, unknown
+from fewturn.modeling.checkpoints import keeping_finished_runs
 from fewturn.scoring.score import PROFILES, Seen, score
 from fewturn.scoring.scores import Scores
-from fewturn.tracker.adapter import CardScore
-from fewturn.tracker.checkpoints import keeping_finished_runs
-from fewturn.tracker.material import training_rows
+from fewturn.tracker.generative.adapter import CardScore
+from fewturn.tracker.generative.material import training_rows
+from fewturn.tracker.generative.transfer import starting_adapter
 from fewturn.tracker.tracker import Tracker
 from fewturn.tracker.training import train
-from fewturn.tracker.transfer import starting_adapter
 
 log = logging.getLogger(__name__)
 

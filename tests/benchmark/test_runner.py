@@ -8,7 +8,7 @@ import fewturn
 from fewturn import Tracker, evaluate, load_dataset, sample_shots
 from fewturn.benchmark import store
 from fewturn.dialogues.rows import iter_dialogues
-from fewturn.tracker.adapter import Adapter, Change
+from fewturn.tracker.generative.adapter import Adapter, Change
 
 EXAMPLE = Path(fewturn.__file__).parent / "example"
 GRID = """

@@ -15,9 +15,9 @@ from fewturn.dialogues.history import count_history_once
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.formats.write import write_file
-from fewturn.tracker.examples import slot_examples
-from fewturn.tracker.material import training_rows
-from fewturn.tracker.topics import Topics
+from fewturn.tracker.generative.examples import slot_examples
+from fewturn.tracker.generative.material import training_rows
+from fewturn.tracker.generative.topics import Topics
 
 pytestmark = pytest.mark.usefixtures("plain")
 

@@ -8,7 +8,7 @@ from fewturn import FewturnError, augment, counterfactual_set, load_dataset, str
 from fewturn.dialogues.model import Turn
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.formats.write import write_file
-from fewturn.tracker.adapter import Adapter, Change
+from fewturn.tracker.generative.adapter import Adapter, Change
 
 pytestmark = pytest.mark.usefixtures("plain")
 

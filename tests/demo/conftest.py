@@ -19,7 +19,7 @@ def trained(tiny_t5):
 @pytest.fixture(scope="session")
 def adapters(trained):
     """Adapters whose answers are known: each spots a few words in the user's utterance."""
-    from fewturn.tracker.adapter import Change
+    from fewturn.tracker.generative.adapter import Change
 
     def spotting(words):
         adapter = copy.copy(trained.adapters[0])

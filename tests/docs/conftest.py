@@ -77,7 +77,7 @@ def data(tmp_path_factory):
 @pytest.fixture(scope="session")
 def bases(tiny_t5):
     """New adapters get the tiny T5, and the shipped ones the T5 that they were trained on."""
-    from fewturn.tracker.backbone import Backbone
+    from fewturn.modeling.backbone import Backbone
     from fewturn.tracker.training import DEFAULT_BASE
 
     tiny = {TINY: replace(Backbone.load(tiny_t5, dtype="float32"), name=TINY)}

@@ -1,11 +1,11 @@
 import pytest
 
 from fewturn.dialogues.inference import infer_schema
-from fewturn.tracker.backbone import Backbone
-from fewturn.tracker.examples import slot_examples
-from fewturn.tracker.model import Answer, PromptModel
-from fewturn.tracker.queries import is_topic
-from fewturn.tracker.topics import Topics
+from fewturn.modeling.backbone import Backbone
+from fewturn.tracker.generative.examples import slot_examples
+from fewturn.tracker.generative.model import Answer, PromptModel
+from fewturn.tracker.generative.queries import is_topic
+from fewturn.tracker.generative.topics import Topics
 
 
 @pytest.fixture(scope="session")

@@ -11,9 +11,9 @@ from safetensors.torch import load_file, save_file
 
 from fewturn import FewturnError, Tracker, evaluate, train
 from fewturn.dialogues.rows import to_dataset
-from fewturn.tracker import model
-from fewturn.tracker.backbone import Backbone
+from fewturn.modeling.backbone import Backbone
 from fewturn.tracker.card import adapter_card
+from fewturn.tracker.generative import model
 
 WEIGHTS = "adapter_model.safetensors"
 

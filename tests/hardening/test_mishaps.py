@@ -17,10 +17,11 @@ from fewturn import Tracker, cross_validate, train
 from fewturn.dialogues.rows import to_dataset
 from fewturn.formats.write import write_file
 from fewturn.loading import cache
+from fewturn.modeling.checkpoints import keeping_finished_runs
 from fewturn.outputs import replace_file, replace_folder
-from fewturn.tracker import fitting, storage
-from fewturn.tracker.checkpoints import keeping_finished_runs
-from fewturn.tracker.model import PromptModel
+from fewturn.tracker import storage
+from fewturn.tracker.generative import fitting
+from fewturn.tracker.generative.model import PromptModel
 
 ROWS = to_dataset([dialogue(name, ("", f"For {name}.", {"shop-who": name})) for name in ("Okoro", "Lind", "Vega")])
 

@@ -13,11 +13,11 @@ from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Slot
 from fewturn.formats.write import write_file
-from fewturn.tracker import material
-from fewturn.tracker.answers import interpret
-from fewturn.tracker.copies import as_read
-from fewturn.tracker.layout import PromptOptions, plan
-from fewturn.tracker.queries import Query, Utterance, window
+from fewturn.tracker.generative import material
+from fewturn.tracker.generative.answers import interpret
+from fewturn.tracker.generative.copies import as_read
+from fewturn.tracker.generative.layout import PromptOptions, plan
+from fewturn.tracker.generative.queries import Query, Utterance, window
 
 VALUES = [
     *(

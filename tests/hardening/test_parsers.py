@@ -25,8 +25,8 @@ from fewturn.formats.displayed import displayed
 from fewturn.formats.read import read_file
 from fewturn.formats.schema_file import read_schema
 from fewturn.formats.write import write_file
-from fewturn.tracker.answers import interpret
-from fewturn.tracker.queries import Utterance
+from fewturn.tracker.generative.answers import interpret
+from fewturn.tracker.generative.queries import Utterance
 
 SCHEMA = {
     "cab": {

@@ -24,14 +24,14 @@ def held_out():
 
 @pytest.fixture(scope="session")
 def tiny(tiny_t5):
-    from fewturn.tracker.backbone import Backbone
+    from fewturn.modeling.backbone import Backbone
 
     return Backbone.load(tiny_t5, dtype="float32")
 
 
 @pytest.fixture(scope="session")
 def flan():
-    from fewturn.tracker.backbone import Backbone
+    from fewturn.modeling.backbone import Backbone
 
     return Backbone.load("google/flan-t5-small", dtype="float32")
 

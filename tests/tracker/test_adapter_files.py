@@ -13,7 +13,7 @@ from transformers import AutoModelForSeq2SeqLM
 
 from fewturn import FewturnError, Tracker, evaluate, train
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
-from fewturn.tracker.queries import Query, window
+from fewturn.tracker.generative.queries import Query, window
 
 
 def test_an_adapter_is_four_files_and_loads_as_it_was_saved(shots, tiny, saved):

@@ -12,11 +12,11 @@ from fewturn import FewturnError, Tracker, train
 from fewturn.dialogues.model import Turn
 from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.schema import Schema, Slot
-from fewturn.tracker.cues import Cues, fit_cues
-from fewturn.tracker.examples import slot_examples
-from fewturn.tracker.model import Answer
-from fewturn.tracker.queries import is_topic
-from fewturn.tracker.topics import Topics
+from fewturn.tracker.generative.cues import Cues, fit_cues
+from fewturn.tracker.generative.examples import slot_examples
+from fewturn.tracker.generative.model import Answer
+from fewturn.tracker.generative.queries import is_topic
+from fewturn.tracker.generative.topics import Topics
 
 SCHEMA = Schema({"vet-pet": Slot(type="open"), "vet-day": Slot(type="day")})
 PETS, DAYS = ("Biscuit", "Nimbus", "Otto"), ("monday", "tuesday", "friday", "sunday")

@@ -1,7 +1,7 @@
 import pytest
 
-from fewturn.tracker.dates import are_dates, whole_date
-from fewturn.tracker.queries import Utterance
+from fewturn.tracker.generative.dates import are_dates, whole_date
+from fewturn.tracker.generative.queries import Utterance
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ from fewturn import Schema
 from fewturn.dialogues.align import align
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.normalize import is_implicit
-from fewturn.tracker.drills import Drills
-from fewturn.tracker.habits import Habits
-from fewturn.tracker.kindred import kindred_values
-from fewturn.tracker.topics import Topics
+from fewturn.tracker.generative.drills import Drills
+from fewturn.tracker.generative.habits import Habits
+from fewturn.tracker.generative.kindred import kindred_values
+from fewturn.tracker.generative.topics import Topics
 
 BUS = {
     "origin": {},

@@ -5,9 +5,9 @@ from builders import dialogue
 from fewturn import Schema, Tracker, train
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.rows import to_dataset
-from fewturn.tracker.drills import Drills
-from fewturn.tracker.habits import Habits
-from fewturn.tracker.topics import Topics
+from fewturn.tracker.generative.drills import Drills
+from fewturn.tracker.generative.habits import Habits
+from fewturn.tracker.generative.topics import Topics
 
 
 def show(number, wish, kind):

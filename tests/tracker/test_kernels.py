@@ -6,9 +6,9 @@ from transformers import AutoModelForSeq2SeqLM
 
 from fewturn import train
 from fewturn.dialogues.rows import iter_dialogues
-from fewturn.tracker.backbone import Backbone
-from fewturn.tracker.model import MAX_ANSWER_TOKENS, PromptModel
-from fewturn.tracker.queries import Query, window
+from fewturn.modeling.backbone import Backbone
+from fewturn.tracker.generative.model import MAX_ANSWER_TOKENS, PromptModel
+from fewturn.tracker.generative.queries import Query, window
 
 
 @pytest.fixture(scope="module")

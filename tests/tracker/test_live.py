@@ -8,8 +8,8 @@ import pytest
 
 from fewturn import FewturnError, Tracker, load_dataset, train
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
-from fewturn.tracker.adapter import Adapter, Change
-from fewturn.tracker.model import PromptModel
+from fewturn.tracker.generative.adapter import Adapter, Change
+from fewturn.tracker.generative.model import PromptModel
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def scripted(saved, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _short_answers(monkeypatch):
-    monkeypatch.setattr("fewturn.tracker.model.MAX_ANSWER_TOKENS", 3)
+    monkeypatch.setattr("fewturn.tracker.generative.model.MAX_ANSWER_TOKENS", 3)
 
 
 def live(tracker, dialogue):

@@ -5,7 +5,7 @@ import torch
 
 from fewturn import FewturnError, Tracker, train
 from fewturn.dialogues.rows import iter_dialogues
-from fewturn.tracker.queries import Query, window
+from fewturn.tracker.generative.queries import Query, window
 
 
 @pytest.fixture(scope="module")

@@ -4,9 +4,9 @@ from builders import dialogue
 from fewturn import Tracker, train
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.rows import to_dataset
-from fewturn.tracker.model import Answer, PromptModel
-from fewturn.tracker.names import name_slots, whole_name
-from fewturn.tracker.queries import Utterance
+from fewturn.tracker.generative.model import Answer, PromptModel
+from fewturn.tracker.generative.names import name_slots, whole_name
+from fewturn.tracker.generative.queries import Utterance
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ import torch
 from safetensors.torch import load_file
 
 from fewturn import train
-from fewturn.tracker import fitting
-from fewturn.tracker.model import PromptModel
+from fewturn.tracker.generative import fitting
+from fewturn.tracker.generative.model import PromptModel
 from fewturn.tracker.training import default_steps
 
 
@@ -112,7 +112,7 @@ def test_the_same_command_resumes_a_killed_run(cli, example, tiny_t5, tmp_path):
     script = f"""
 import os, signal
 from fewturn.cli import main
-from fewturn.tracker import fitting
+from fewturn.tracker.generative import fitting
 fitting.CHECKPOINT_SECONDS, calls, gradient = 0, [], fitting._gradient
 def doomed(*args):
     calls.append(1)

@@ -16,7 +16,9 @@ from fewturn.tracker import tracker as tracker_module
 
 # The tiny model's answers are noise, so the user's last word stands in for each value that it gives.
 SHORT_ANSWERS = """
-from fewturn.tracker import adapter, model, tracker
+from fewturn.tracker.generative import adapter
+from fewturn.tracker.generative import model
+from fewturn.tracker import tracker
 patch(model, "MAX_ANSWER_TOKENS", 2)
 patch(tracker, "_TURNS_AT_ONCE", 3)
 patch(adapter, "interpret", lambda answer, slot, window, **_: window[-1].text.split()[-1] if answer else None)

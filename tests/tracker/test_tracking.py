@@ -4,9 +4,9 @@ from builders import dialogue
 from fewturn import FewturnError, Tracker, train
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Slot
-from fewturn.tracker.answers import interpret
-from fewturn.tracker.model import Answer
-from fewturn.tracker.queries import Utterance
+from fewturn.tracker.generative.answers import interpret
+from fewturn.tracker.generative.model import Answer
+from fewturn.tracker.generative.queries import Utterance
 
 SAID = [Utterance("user", "Two of us, Friday at 5 pm, at Café Zoë on the Kingsbridge Road, or tomorrow.", False)]
 SIZES = Slot(type="categorical", values=("small", "extra large"))

@@ -10,10 +10,10 @@ from fewturn import FewturnError, Schema, train
 from fewturn.dialogues.comprehension import to_comprehension
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
-from fewturn.tracker.examples import slot_examples
-from fewturn.tracker.layout import SEGMENTS, PromptOptions, plan
-from fewturn.tracker.queries import Query, window
-from fewturn.tracker.topics import Topics
+from fewturn.tracker.generative.examples import slot_examples
+from fewturn.tracker.generative.layout import SEGMENTS, PromptOptions, plan
+from fewturn.tracker.generative.queries import Query, window
+from fewturn.tracker.generative.topics import Topics
 
 
 def bank(tracker):

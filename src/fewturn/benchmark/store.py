@@ -26,10 +26,10 @@ from fewturn.errors import FewturnError, unknown
 from fewturn.formats.folder import file_sha256
 from fewturn.formats.schema_file import read_schema
 from fewturn.loading.cache import cache_folder, code_digest
+from fewturn.modeling.checkpoints import keeping_finished_runs
 from fewturn.outputs import replace_file
 from fewturn.tracker import shipped
-from fewturn.tracker.checkpoints import keeping_finished_runs
-from fewturn.tracker.material import methods_of
+from fewturn.tracker.generative.material import methods_of
 from fewturn.tracker.tracker import Tracker
 from fewturn.tracker.training import train
 

@@ -28,7 +28,7 @@ from fewturn.loading.load import load_dataset
 from fewturn.scoring.score import score, values_by_slot
 from fewturn.scoring.scores import Scores
 from fewturn.tracker import storage
-from fewturn.tracker.adapter import CardScore
+from fewturn.tracker.generative.adapter import CardScore
 from fewturn.tracker.tracker import Tracker
 
 log = logging.getLogger(__name__)

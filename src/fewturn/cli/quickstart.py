@@ -40,7 +40,7 @@ def quickstart(
     from fewturn.dialogues.rows import iter_dialogues
     from fewturn.evaluation import evaluate
     from fewturn.loading.load import load_dataset
-    from fewturn.tracker.checkpoints import keeping_finished_runs
+    from fewturn.modeling.checkpoints import keeping_finished_runs
     from fewturn.tracker.training import train
 
     shots, test = load_dataset(shots_file), load_dataset(test_file)

@@ -80,7 +80,7 @@ def train(
     check_folder(output, "adapter", [data, schema, init])
     dataset = open_data(data, config, split, "learn", domain_for_sheets(domain, schema))
 
-    from fewturn.tracker.checkpoints import keeping_finished_runs
+    from fewturn.modeling.checkpoints import keeping_finished_runs
     from fewturn.tracker.training import train
 
     prompts = {name.replace("-", "_"): value for name, _, value in (item.partition("=") for item in prompt or ())}

@@ -35,7 +35,7 @@ def _key(row: Dialogue) -> tuple[str, int, str]:
 
 def by_tracker(tracker: "Tracker", cases: StressSet) -> Predicted:
     """A tracker's changes at a turn do not depend on its state, so no history is tracked twice."""
-    from fewturn.tracker.adapter import Change
+    from fewturn.tracker.generative.adapter import Change
     from fewturn.tracker.live import applied
 
     real = {

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from fewturn.hub.cards import hub_license, render
-from fewturn.tracker import lora
-from fewturn.tracker.adapter import Adapter
-from fewturn.tracker.model import MAX_ANSWER_TOKENS
+from fewturn.tracker.generative import lora
+from fewturn.tracker.generative.adapter import Adapter
+from fewturn.tracker.generative.model import MAX_ANSWER_TOKENS
 
 _METRICS = {"jga": "Joint goal accuracy", "empty_jga": "Joint goal accuracy of predicting nothing"}
 

@@ -13,8 +13,8 @@ from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError, unknown
 from fewturn.formats.fields import text_of
-from fewturn.tracker.adapter import Change, Changes
-from fewturn.tracker.queries import MAX_UTTERANCE, Point
+from fewturn.tracker.generative.adapter import Change, Changes
+from fewturn.tracker.generative.queries import MAX_UTTERANCE, Point
 
 
 class _Sourced(NamedTuple):

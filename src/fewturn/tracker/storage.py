@@ -15,15 +15,16 @@ from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError, require_format
 from fewturn.formats.documents import read_json
 from fewturn.loading.names import model_name
+from fewturn.modeling.backbone import Backbone
 from fewturn.outputs import SIDE_FILE, Inputs, replace_folder
-from fewturn.tracker import lora, shipped
-from fewturn.tracker.adapter import Adapter, CardScore, Training
-from fewturn.tracker.backbone import Backbone
+from fewturn.tracker import shipped
 from fewturn.tracker.card import adapter_card
-from fewturn.tracker.cues import Cues
-from fewturn.tracker.layout import SEGMENTS, Layout
-from fewturn.tracker.model import PromptModel
-from fewturn.tracker.queries import topic_of
+from fewturn.tracker.generative import lora
+from fewturn.tracker.generative.adapter import Adapter, CardScore, Training
+from fewturn.tracker.generative.cues import Cues
+from fewturn.tracker.generative.layout import SEGMENTS, Layout
+from fewturn.tracker.generative.model import PromptModel
+from fewturn.tracker.generative.queries import topic_of
 
 FORMAT = 1
 KIND = "adapter"

@@ -24,14 +24,14 @@ from fewturn.formats.records import parse_turns
 from fewturn.hub.push import push_folder
 from fewturn.loading.names import Target, resolve
 from fewturn.loading.remote import pull
+from fewturn.modeling.backbone import Backbone
 from fewturn.outputs import Inputs, surviving
 from fewturn.processes import Group, launched_group, main_speaks, own_device
 from fewturn.terminal import progress
 from fewturn.tracker import shipped, storage
-from fewturn.tracker.adapter import Adapter, Changes
-from fewturn.tracker.backbone import Backbone
+from fewturn.tracker.generative.adapter import Adapter, Changes
+from fewturn.tracker.generative.queries import RECALL_WINDOW, Point, check_lengths
 from fewturn.tracker.live import Conversation, applied
-from fewturn.tracker.queries import RECALL_WINDOW, Point, check_lengths
 
 log = logging.getLogger(__name__)
 

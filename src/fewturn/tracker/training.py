@@ -15,23 +15,23 @@ from fewturn.dialogues.rows import iter_dialogues
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.dialogues.shots import select_domain
 from fewturn.errors import FewturnError
+from fewturn.modeling.backbone import Backbone
 from fewturn.scoring.score import values_by_slot
 from fewturn.terminal import counted
-from fewturn.tracker import transfer
-from fewturn.tracker.adapter import Adapter, Training
-from fewturn.tracker.backbone import Backbone
-from fewturn.tracker.cautions import warn_of_lost_values
-from fewturn.tracker.cues import FEWEST_BUCKETS, MOST_BUCKETS, Cues
-from fewturn.tracker.dates import are_dates
-from fewturn.tracker.examples import Example
-from fewturn.tracker.fitting import fit, make_batches
-from fewturn.tracker.habits import Habits
-from fewturn.tracker.kindred import kindred_values
-from fewturn.tracker.layout import PromptOptions, plan
-from fewturn.tracker.material import Mix, count_real, lessons, methods_of, training_rows
-from fewturn.tracker.model import PromptModel
-from fewturn.tracker.names import name_slots
-from fewturn.tracker.topics import Topics
+from fewturn.tracker.generative import transfer
+from fewturn.tracker.generative.adapter import Adapter, Training
+from fewturn.tracker.generative.cautions import warn_of_lost_values
+from fewturn.tracker.generative.cues import FEWEST_BUCKETS, MOST_BUCKETS, Cues
+from fewturn.tracker.generative.dates import are_dates
+from fewturn.tracker.generative.examples import Example
+from fewturn.tracker.generative.fitting import fit, make_batches
+from fewturn.tracker.generative.habits import Habits
+from fewturn.tracker.generative.kindred import kindred_values
+from fewturn.tracker.generative.layout import PromptOptions, plan
+from fewturn.tracker.generative.material import Mix, count_real, lessons, methods_of, training_rows
+from fewturn.tracker.generative.model import PromptModel
+from fewturn.tracker.generative.names import name_slots
+from fewturn.tracker.generative.topics import Topics
 from fewturn.tracker.tracker import Tracker, load_base
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
-from fewturn.tracker.kernels import CrossAttention
+from fewturn.modeling.kernels import CrossAttention
 
 BEAMS = 5
 _DEBT = 2.0

@@ -14,7 +14,7 @@ from fewturn.coco.neural.generator import Generator
 from fewturn.coco.neural.lora import tuned
 from fewturn.errors import FewturnError
 from fewturn.hardware import pick_device, pick_dtype
-from fewturn.tracker.backbone import load_t5
+from fewturn.modeling.backbone import load_t5
 
 
 def load_base(name: str, record: Record | None = None) -> tuple[Any, Any, str]:

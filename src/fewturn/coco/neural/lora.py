@@ -14,8 +14,8 @@ from torch import Tensor, nn
 
 from fewturn.coco.folder import EXTRAS, WEIGHTS
 from fewturn.errors import FewturnError
+from fewturn.modeling.kernels import tune
 from fewturn.terminal import progress
-from fewturn.tracker.kernels import tune
 
 _Item = TypeVar("_Item")
 _WARM_UP = 30

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from torch.nn.functional import normalize
 
 from fewturn.dialogues.schema import Schema
-from fewturn.tracker.backbone import Backbone
+from fewturn.modeling.backbone import Backbone
 
 _NEIGHBOURS = 40
 _PAIRS = 8

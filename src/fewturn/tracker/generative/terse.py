@@ -8,8 +8,8 @@ from fewturn.dialogues.mentions import find
 from fewturn.dialogues.model import Turn
 from fewturn.dialogues.normalize import normalize
 from fewturn.dialogues.schema import Slot
-from fewturn.tracker.model import Answer
-from fewturn.tracker.queries import RECALL_WINDOW
+from fewturn.tracker.generative.model import Answer
+from fewturn.tracker.generative.queries import RECALL_WINDOW
 
 THRESHOLD = 0.9
 """The probability of "no change" at which even a terse reply sets nothing."""

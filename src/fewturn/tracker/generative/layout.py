@@ -16,10 +16,10 @@ from fewturn.dialogues.inference import words_of
 from fewturn.dialogues.model import domain_of, name_of
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.errors import FewturnError, unknown
-from fewturn.tracker import lora
-from fewturn.tracker.backbone import Backbone
-from fewturn.tracker.queries import topic_of
-from fewturn.tracker.topics import Topics
+from fewturn.modeling.backbone import Backbone
+from fewturn.tracker.generative import lora
+from fewturn.tracker.generative.queries import topic_of
+from fewturn.tracker.generative.topics import Topics
 
 NO_CHANGE = "unanswerable"
 SEGMENTS = ("system", "user", "earlier system", "earlier user", "domain", "slot", "type", "prefix", "question")

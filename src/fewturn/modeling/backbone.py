@@ -14,7 +14,7 @@ from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
 from fewturn.errors import FewturnError
 from fewturn.hardware import pick_device, pick_dtype, quiet_loading
 from fewturn.loading.remote import out_of_reach
-from fewturn.tracker.kernels import tune
+from fewturn.modeling.kernels import tune
 
 
 def load_t5(name: str) -> tuple[Any, Any, str]:

@@ -10,9 +10,9 @@ from fewturn.dialogues.inference import is_yes_no
 from fewturn.dialogues.model import DONTCARE, Dialogue
 from fewturn.dialogues.normalize import BOOLEANS, is_implicit, normalize
 from fewturn.dialogues.schema import Schema, Slot
-from fewturn.tracker.answers import ANY, SAID_BEFORE, WITHDRAWN
-from fewturn.tracker.queries import RECALL_WINDOW, Query, topic_of, window
-from fewturn.tracker.topics import Topics
+from fewturn.tracker.generative.answers import ANY, SAID_BEFORE, WITHDRAWN
+from fewturn.tracker.generative.queries import RECALL_WINDOW, Query, topic_of, window
+from fewturn.tracker.generative.topics import Topics
 
 _OFF_TOPIC = 0.2
 _TEMPTING = 0.3

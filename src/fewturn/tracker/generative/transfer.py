@@ -13,11 +13,11 @@ from fewturn.dialogues.respelling import respelled
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
+from fewturn.modeling.backbone import Backbone
 from fewturn.tracker import storage
-from fewturn.tracker.adapter import Adapter, Origin
-from fewturn.tracker.backbone import Backbone
-from fewturn.tracker.layout import PromptOptions
-from fewturn.tracker.model import PromptModel
+from fewturn.tracker.generative.adapter import Adapter, Origin
+from fewturn.tracker.generative.layout import PromptOptions
+from fewturn.tracker.generative.model import PromptModel
 from fewturn.tracker.tracker import Tracker, load_adapters, load_base
 
 log = logging.getLogger(__name__)

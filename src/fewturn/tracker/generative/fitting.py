@@ -14,11 +14,11 @@ from torch import Tensor
 
 from fewturn.errors import FewturnError
 from fewturn.loading.cache import code_digest
+from fewturn.modeling.checkpoints import Checkpoint
 from fewturn.processes import Group, launched_group, main_speaks
 from fewturn.terminal import progress
-from fewturn.tracker.checkpoints import Checkpoint
-from fewturn.tracker.examples import Example
-from fewturn.tracker.model import PromptModel
+from fewturn.tracker.generative.examples import Example
+from fewturn.tracker.generative.model import PromptModel
 
 log = logging.getLogger(__name__)
 

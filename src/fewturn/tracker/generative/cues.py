@@ -20,7 +20,7 @@ from fewturn.dialogues.align import find
 from fewturn.dialogues.model import Dialogue, Turn
 from fewturn.dialogues.normalize import is_implicit
 from fewturn.dialogues.schema import Schema
-from fewturn.tracker.queries import Point
+from fewturn.tracker.generative.queries import Point
 
 MOST_BUCKETS = 16_384
 FEWEST_BUCKETS = 1024

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from fewturn.dialogues.align import align
 from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.schema import Schema
-from fewturn.tracker.answers import LONGEST_VALUE, SAID_BEFORE, WITHDRAWN, refers_back, withdraws
-from fewturn.tracker.backbone import Backbone
-from fewturn.tracker.queries import Utterance
+from fewturn.modeling.backbone import Backbone
+from fewturn.tracker.generative.answers import LONGEST_VALUE, SAID_BEFORE, WITHDRAWN, refers_back, withdraws
+from fewturn.tracker.generative.queries import Utterance
 
 log = logging.getLogger(__name__)
 

@@ -11,9 +11,9 @@ from fewturn.dialogues.model import DONTCARE
 from fewturn.dialogues.normalize import BOOLEANS, is_day, is_number, is_time, normalize
 from fewturn.dialogues.schema import Slot
 from fewturn.dialogues.spellings import times_in
-from fewturn.tracker.copies import NEAR, UNKNOWN, as_read, original, said, told_apart
-from fewturn.tracker.model import MAX_ANSWER_TOKENS
-from fewturn.tracker.queries import Utterance
+from fewturn.tracker.generative.copies import NEAR, UNKNOWN, as_read, original, said, told_apart
+from fewturn.tracker.generative.model import MAX_ANSWER_TOKENS
+from fewturn.tracker.generative.queries import Utterance
 
 # The answers that are no value.
 ANY = "any"

@@ -12,13 +12,13 @@ from fewturn.dialogues.align import find
 from fewturn.dialogues.model import DONTCARE, domain_of
 from fewturn.dialogues.normalize import normalize
 from fewturn.dialogues.schema import Schema
-from fewturn.tracker import terse
-from fewturn.tracker.answers import LONGEST_VALUE, interpret, refers_back
-from fewturn.tracker.cues import Cues, chance, log_odds
-from fewturn.tracker.dates import whole_date
-from fewturn.tracker.model import Answer, PromptModel
-from fewturn.tracker.names import whole_name
-from fewturn.tracker.queries import RECALL_WINDOW, Point, Query, Utterance, topic_of, window
+from fewturn.tracker.generative import terse
+from fewturn.tracker.generative.answers import LONGEST_VALUE, interpret, refers_back
+from fewturn.tracker.generative.cues import Cues, chance, log_odds
+from fewturn.tracker.generative.dates import whole_date
+from fewturn.tracker.generative.model import Answer, PromptModel
+from fewturn.tracker.generative.names import whole_name
+from fewturn.tracker.generative.queries import RECALL_WINDOW, Point, Query, Utterance, topic_of, window
 
 log = logging.getLogger(__name__)
 

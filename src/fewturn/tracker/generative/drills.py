@@ -11,10 +11,10 @@ from random import Random
 from fewturn.dialogues.model import DONTCARE, Dialogue, Turn
 from fewturn.dialogues.normalize import BOOLEANS, normalize
 from fewturn.dialogues.schema import Schema
-from fewturn.tracker.habits import Habits
-from fewturn.tracker.phrasing import choices, fill, phrasebook
-from fewturn.tracker.topics import Topics
-from fewturn.tracker.wording import PLACES, Changes, Wording
+from fewturn.tracker.generative.habits import Habits
+from fewturn.tracker.generative.phrasing import choices, fill, phrasebook
+from fewturn.tracker.generative.topics import Topics
+from fewturn.tracker.generative.wording import PLACES, Changes, Wording
 
 Exchange = tuple[str, str, Changes]
 _BOOKING = ("time", "day", "date", "people", "duration")

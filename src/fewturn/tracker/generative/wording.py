@@ -11,8 +11,8 @@ from fewturn.dialogues.inference import seen_values
 from fewturn.dialogues.model import Dialogue, State
 from fewturn.dialogues.normalize import BOOLEANS, WEEKDAYS, normalize
 from fewturn.dialogues.schema import Schema
-from fewturn.tracker.phrasing import choices, fill, phrasebook, phrasings
-from fewturn.tracker.topics import Topic, Topics
+from fewturn.tracker.generative.phrasing import choices, fill, phrasebook, phrasings
+from fewturn.tracker.generative.topics import Topic, Topics
 
 Changes = dict[str, str]
 PLACES = ("origin", "destination")

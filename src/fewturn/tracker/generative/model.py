@@ -11,10 +11,10 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, embedding, pad
 from torch.nn.utils.rnn import pad_sequence
 
-from fewturn.tracker import lora
-from fewturn.tracker.backbone import Backbone
-from fewturn.tracker.layout import SEGMENTS, Layout
-from fewturn.tracker.queries import Query, Utterance, is_topic
+from fewturn.modeling.backbone import Backbone
+from fewturn.tracker.generative import lora
+from fewturn.tracker.generative.layout import SEGMENTS, Layout
+from fewturn.tracker.generative.queries import Query, Utterance, is_topic
 
 MAX_ANSWER_TOKENS = 32
 _BATCH_TOKENS = {"cpu": 2048, "cuda": 32768, "mps": 8192}

@@ -20,13 +20,13 @@ from fewturn.dialogues.shots import select_domain
 from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError
 from fewturn.formats.schema_file import read_schema
-from fewturn.tracker.cues import Cues, fit_cues
-from fewturn.tracker.drills import Drills
-from fewturn.tracker.examples import Example, draw, slot_examples, topic_examples
-from fewturn.tracker.habits import Habits
-from fewturn.tracker.layout import PromptOptions
-from fewturn.tracker.queries import check_lengths
-from fewturn.tracker.topics import Topics
+from fewturn.tracker.generative.cues import Cues, fit_cues
+from fewturn.tracker.generative.drills import Drills
+from fewturn.tracker.generative.examples import Example, draw, slot_examples, topic_examples
+from fewturn.tracker.generative.habits import Habits
+from fewturn.tracker.generative.layout import PromptOptions
+from fewturn.tracker.generative.queries import check_lengths
+from fewturn.tracker.generative.topics import Topics
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from fewturn.dialogues.generators import MONTHS
 from fewturn.dialogues.normalize import WEEKDAYS, is_time
-from fewturn.tracker.queries import Utterance
+from fewturn.tracker.generative.queries import Utterance
 
 _MONTH, _WEEKDAY, _NTH = f"(?:{'|'.join(MONTHS)})", f"(?:{'|'.join(WEEKDAYS)})", r"\d\d?(?:st|nd|rd|th)"
 _DATE = re.compile(

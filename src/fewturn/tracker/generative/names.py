@@ -9,8 +9,8 @@ from fewturn.dialogues.inference import words_of
 from fewturn.dialogues.model import Dialogue, domain_of
 from fewturn.dialogues.normalize import WEEKDAYS
 from fewturn.dialogues.schema import Schema
-from fewturn.tracker.phrasing import phrasings
-from fewturn.tracker.queries import Utterance
+from fewturn.tracker.generative.phrasing import phrasings
+from fewturn.tracker.generative.queries import Utterance
 
 _WORD = re.compile(r" (and |& )?([^\W\d]\w*(?:['’]s)?)(?!['’]\w)")
 _NO_PART = {*WEEKDAYS, *map(str.lower, MONTHS), "today", "tomorrow", "tonight", "please", "thanks", "i"}

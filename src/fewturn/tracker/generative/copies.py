@@ -11,7 +11,7 @@ from rapidfuzz import fuzz, process
 
 from fewturn.dialogues.mentions import UNSPACED_SCRIPTS, Range, find
 from fewturn.dialogues.normalize import normalize
-from fewturn.tracker.queries import Utterance
+from fewturn.tracker.generative.queries import Utterance
 
 UNKNOWN = "<unk>"
 NEAR = 80

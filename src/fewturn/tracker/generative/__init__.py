@@ -1,0 +1,1 @@
+"""The published method: a plain T5 generates each slot's answer."""
