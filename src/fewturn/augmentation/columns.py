@@ -1,6 +1,6 @@
 """Dialogues straight into Arrow columns. Going through a nested dict for each costs as much as making them."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable
 from itertools import chain
 
 import numpy as np
@@ -17,6 +17,8 @@ def dialogue_table(dialogues: Iterable[Dialogue]) -> pa.Table:
     users: list[str] = []
     slots: list[str] = []
     values: list[Values] = []
+    kinds: list[tuple[str, ...]] = []
+    declined: list[tuple[str, ...]] = []
     turn_ends, state_ends = [0], [0]
     for dialogue in dialogues:
         for name, column in heads.items():
@@ -24,14 +26,18 @@ def dialogue_table(dialogues: Iterable[Dialogue]) -> pa.Table:
         for turn in dialogue.turns:
             systems.append(turn.system)
             users.append(turn.user)
+            kinds.append(turn.kinds)
+            declined.append(turn.declined)
             if turn.state:
                 slots += turn.state
                 values += turn.state.values()
             state_ends.append(len(slots))
         turn_ends.append(len(users))
-    spellings = _lists(_ends(values), _texts(list(chain.from_iterable(values))))
-    states = _lists(state_ends, pa.StructArray.from_arrays([_texts(slots), spellings], ["slot", "values"]))
-    turns = pa.StructArray.from_arrays([_texts(systems), _texts(users), states], ["system", "user", "state"])
+    states = _lists(state_ends, pa.StructArray.from_arrays([_texts(slots), _text_lists(values)], ["slot", "values"]))
+    turns = pa.StructArray.from_arrays(
+        [_texts(systems), _texts(users), states, _text_lists(kinds), _text_lists(declined)],
+        ["system", "user", "state", "kinds", "declined"],
+    )
     return pa.table(heads | {"turns": _lists(turn_ends, turns)}, schema=DIALOGUE_FEATURES.arrow_schema)
 
 
@@ -39,8 +45,8 @@ def _texts(texts: list[str]) -> pa.Array:
     return pa.array(texts, pa.string())
 
 
-def _ends(items: Iterable[Sized]) -> Iterable[int]:
-    return np.cumsum([0, *map(len, items)])
+def _text_lists(lists: list[tuple[str, ...]]) -> pa.Array:
+    return _lists(np.cumsum([0, *map(len, lists)]), _texts(list(chain.from_iterable(lists))))
 
 
 def _lists(ends: Iterable[int], items: pa.Array) -> pa.Array:

@@ -24,6 +24,10 @@ class Turn:
     system: str
     user: str
     state: State | None = None
+    kinds: tuple[str, ...] = ()
+    """Tags, such as `correction`, by which scores are broken down."""
+    declined: tuple[str, ...] = ()
+    """The slots that the user cannot or will not answer at this turn. They are not in the state."""
 
 
 @dataclass(slots=True)
@@ -63,7 +67,10 @@ class Dialogue:
         def part(state: State | None) -> State | None:
             return state and {slot: value for slot, value in state.items() if domain_of(slot).casefold() in keep}
 
-        turns = [Turn(turn.system, turn.user, part(turn.state)) for turn in self.turns]
+        def kept(slots: tuple[str, ...]) -> tuple[str, ...]:
+            return slots and tuple(slot for slot in slots if domain_of(slot).casefold() in keep)
+
+        turns = [Turn(t.system, t.user, part(t.state), t.kinds, kept(t.declined)) for t in self.turns]
         return replace(self, domains=tuple(d for d in self.domains if d.casefold() in keep), turns=turns)
 
     def changes(self) -> Iterator[State]:

@@ -20,7 +20,15 @@ PROVENANCE = {"method": _TEXT, "sources": List(_TEXT), "source_digests": List(_T
 DIALOGUE_FEATURES = Features(
     id=_TEXT,
     domains=List(_TEXT),
-    turns=List({"system": _TEXT, "user": _TEXT, "state": List({"slot": _TEXT, "values": List(_TEXT)})}),
+    turns=List(
+        {
+            "system": _TEXT,
+            "user": _TEXT,
+            "state": List({"slot": _TEXT, "values": List(_TEXT)}),
+            "kinds": List(_TEXT),
+            "declined": List(_TEXT),
+        }
+    ),
     **PROVENANCE,
     context_turns=Value("int32"),
 )
@@ -51,6 +59,8 @@ def to_row(dialogue: Dialogue) -> Row:
                 "state": None
                 if turn.state is None
                 else [{"slot": slot, "values": list(values)} for slot, values in turn.state.items()],
+                "kinds": list(turn.kinds),
+                "declined": list(turn.declined),
             }
             for turn in dialogue.turns
         ],
@@ -68,6 +78,8 @@ def from_row(row: Mapping[str, Any]) -> Dialogue:
             turn["system"] or "",
             turn["user"],
             None if turn.get("state") is None else {entry["slot"]: tuple(entry["values"]) for entry in turn["state"]},
+            tuple(turn.get("kinds") or ()),
+            tuple(turn.get("declined") or ()),
         )
         for turn in row["turns"]
     ]
