@@ -1,0 +1,1 @@
+"""The everyday corpus: its source files, their parser and their validator."""

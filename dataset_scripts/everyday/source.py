@@ -1,0 +1,127 @@
+"""The parser of the source format, which docs/everyday.md describes."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import yaml
+
+from fewturn.dialogues.schema import Schema
+from fewturn.errors import FewturnError
+
+FOLDER = Path(__file__).parent
+SPLITS = ("train", "validation", "test")
+
+_LINE = re.compile(r"([US]) +([^{}]*?) *(?:\{([^{}]*)\})?((?: *(?<![^ }])#[a-z]+)*) *")
+_MARK = re.compile(r"\[([^\[\]|]+)\|(~?)([\w.]+)(?:=([^\[\]|]+))?\]")
+_BRACE = re.compile(r"([\w.]+)(-?)=(.+)")
+
+
+@dataclass(frozen=True)
+class Mark:
+    """`words` lie at `start:end` of their line's text. `value` is what follows `=`, if anything does."""
+
+    slot: str
+    start: int
+    end: int
+    words: str
+    value: str | None
+    sets: bool
+
+
+@dataclass(frozen=True)
+class Brace:
+    """A change that its line does not quote. `value` is as written, so it may be `*`, `-` or `?`."""
+
+    slot: str
+    value: str
+    removes: bool
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    by_user: bool
+    text: str
+    marks: tuple[Mark, ...]
+    braces: tuple[Brace, ...]
+    kinds: tuple[str, ...]
+
+
+@dataclass
+class MarkedDialogue:
+    number: int
+    """The line of its `==`."""
+    domains: tuple[str, ...]
+    shot: bool
+    lines: list[Line] = field(default_factory=list)
+
+
+@dataclass
+class Source:
+    """One domain's file. `faults` are the lines that could not be read, each with its number and the reason."""
+
+    path: Path
+    schema: Schema = field(default_factory=Schema)
+    dialogues: list[MarkedDialogue] = field(default_factory=list)
+    faults: list[tuple[int, str]] = field(default_factory=list)
+
+
+def source_files(split: str) -> list[Path]:
+    return sorted((FOLDER / split).glob("*.txt"))
+
+
+def read_source(path: Path) -> Source:
+    source = Source(path)
+    lines = path.read_text(encoding="utf-8").split("\n")
+    first = next((at for at, line in enumerate(lines) if line.startswith("==")), len(lines))
+    try:
+        source.schema = Schema.from_dict(yaml.load("\n".join(lines[:first]), yaml.CBaseLoader))
+    except (yaml.YAMLError, FewturnError) as error:
+        source.faults.append((1, " ".join(str(error).split())))
+    for number, line in enumerate(lines[first:], first + 1):
+        try:
+            if line.startswith("=="):
+                flags = line[2:].split()
+                others = [flag[1:] for flag in flags if flag.startswith("+")]
+                source.dialogues.append(MarkedDialogue(number, (path.stem, *others), "shot" in flags))
+                if len(others) + ("shot" in flags) != len(flags):
+                    raise ValueError("only `shot` and `+domain` may follow ==")
+            elif line.strip():
+                source.dialogues[-1].lines.append(_line(number, line, path.stem))
+        except ValueError as error:
+            source.faults.append((number, str(error)))
+    return source
+
+
+def _line(number: int, line: str, domain: str) -> Line:
+    parts = _LINE.fullmatch(line)
+    if not parts:
+        raise ValueError("expected `U text {changes} #kinds` or `S text`, with one pair of braces, after the text")
+    speaker, marked, changes, kinds = parts.groups("")
+    marked = marked.replace("\\n", "\n")
+    text, marks, done = "", [], 0
+    for found in _MARK.finditer(marked):
+        words, idle, name, value = found.groups()
+        text += marked[done : found.start()]
+        sets = speaker == "U" and not idle
+        marks.append(Mark(_slot(name, domain), len(text), len(text) + len(words), words, value, sets))
+        text += words
+        done = found.end()
+    text += marked[done:]
+    if "[" in text or "]" in text:
+        raise ValueError("a bracket that is no mark: write [words|slot], [words|~slot] or [words|slot=value]")
+    tags = tuple(re.findall(r"\w+", kinds))
+    return Line(number, speaker == "U", text, tuple(marks), tuple(_braces(changes, domain)), tags)
+
+
+def _braces(changes: str, domain: str) -> Iterator[Brace]:
+    for change in filter(None, map(str.strip, changes.split(";"))):
+        if not (found := _BRACE.fullmatch(change)):
+            raise ValueError(f"{{{change}}} is not slot=value or slot-=words")
+        yield Brace(_slot(found[1], domain), found[3].strip(), bool(found[2]))
+
+
+def _slot(name: str, domain: str) -> str:
+    return name.replace(".", "-", 1) if "." in name else f"{domain}-{name}"
