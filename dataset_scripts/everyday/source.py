@@ -13,6 +13,9 @@ from fewturn.errors import FewturnError
 FOLDER = Path(__file__).parent
 SPLITS = ("train", "validation", "test")
 
+Fault = tuple[int, str]
+"""A line's number, and what is wrong there."""
+
 _LINE = re.compile(r"([US]) +([^{}]*?) *(?:\{([^{}]*)\})?((?: *(?<![^ }])#[a-z]+)*) *")
 _MARK = re.compile(r"\[([^\[\]|]+)\|(~?)([\w.]+)(?:=([^\[\]|]+))?\]")
 _BRACE = re.compile(r"([\w.]+)(-?)=(.+)")
@@ -56,16 +59,18 @@ class MarkedDialogue:
     domains: tuple[str, ...]
     shot: bool
     lines: list[Line] = field(default_factory=list)
+    unread: list[Fault] = field(default_factory=list)
+    """The lines that could not be parsed."""
 
 
 @dataclass
 class Source:
-    """One domain's file. `faults` are the lines that could not be read, each with its number and the reason."""
+    """One domain's file. `unread` says why its schema could not be parsed."""
 
     path: Path
     schema: Schema = field(default_factory=Schema)
     dialogues: list[MarkedDialogue] = field(default_factory=list)
-    faults: list[tuple[int, str]] = field(default_factory=list)
+    unread: list[Fault] = field(default_factory=list)
 
 
 def source_files(split: str) -> list[Path]:
@@ -79,7 +84,7 @@ def read_source(path: Path) -> Source:
     try:
         source.schema = Schema.from_dict(yaml.load("\n".join(lines[:first]), yaml.CBaseLoader))
     except (yaml.YAMLError, FewturnError) as error:
-        source.faults.append((1, " ".join(str(error).split())))
+        source.unread.append((1, " ".join(str(error).split())))
     for number, line in enumerate(lines[first:], first + 1):
         try:
             if line.startswith("=="):
@@ -91,7 +96,7 @@ def read_source(path: Path) -> Source:
             elif line.strip():
                 source.dialogues[-1].lines.append(_line(number, line, path.stem))
         except ValueError as error:
-            source.faults.append((number, str(error)))
+            source.dialogues[-1].unread.append((number, str(error)))
     return source
 
 

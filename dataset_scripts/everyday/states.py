@@ -1,6 +1,6 @@
 """From a dialogue's marks to its states."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
@@ -8,7 +8,7 @@ from datetime import date
 from fewturn.dialogues.model import DONTCARE, Dialogue, Turn, Values
 from fewturn.dialogues.schema import Schema, Slot
 
-from .source import Brace, Line, Mark, MarkedDialogue
+from .source import Brace, Fault, Line, Mark, MarkedDialogue
 from .values import CLOSED, WEEKDAYS, Item, check_limits, read_item
 
 ANY = Item(DONTCARE, DONTCARE)
@@ -29,11 +29,11 @@ class Step:
 class Replay:
     """Applies a dialogue's lines in order. `faults` are the changes that could not be applied, by line number."""
 
-    def __init__(self, dialogue: MarkedDialogue, schema: Schema) -> None:
-        self.schema = schema.restricted(dialogue.domains)
+    def __init__(self, dialogue: MarkedDialogue, schemas: Mapping[str, Schema]) -> None:
+        self.schema = Schema({name: slot for domain in dialogue.domains for name, slot in schemas[domain].items()})
         self.domains = dialogue.domains
         self.steps: list[Step] = []
-        self.faults: list[tuple[int, str]] = []
+        self.faults: list[Fault] = []
         self.items: dict[Mark, Item] = {}
         self._marks: list[Mark] = []
         system = ""

@@ -1,7 +1,7 @@
 """Checks of source files, and the counts that show how varied they are."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -9,24 +9,23 @@ from pathlib import Path
 from fewturn.dialogues.model import name_of
 from fewturn.dialogues.schema import Schema
 
-from .source import Line, MarkedDialogue, Source, read_source
+from .source import Fault, Line, MarkedDialogue, Source, read_source
 from .states import ANY, Replay, Step
 
 KINDS = (
     *("terse", "several", "unasked", "implied", "yesno", "correction", "rejected", "mention", "other"),
     *("dontcare", "withdraw", "nonanswer", "accept", "decline", "readback", "reference", "list", "smalltalk"),
 )
-Fault = tuple[int, str]
 
 
 def faults(source: Source) -> list[Fault]:
     """Every fault, with its line number. Other domains are read from the files beside this one."""
-    if not source.schema:
-        return source.faults
-    found = [*source.faults, *((1, fault) for fault in _schema_faults(source))]
-    for dialogue, following in pairwise([*(d.number for d in source.dialogues), float("inf")]):
-        if not any(dialogue <= number < following for number, _ in source.faults):
-            found += _dialogue_faults(source, next(d for d in source.dialogues if d.number == dialogue))
+    if source.unread:
+        return source.unread
+    others = {domain for dialogue in source.dialogues for domain in dialogue.domains[1:]}
+    schemas = {domain: _schema(source.path.with_stem(domain)) for domain in others} | {source.path.stem: source.schema}
+    found = [(1, fault) for fault in _schema_faults(source)]
+    found += (fault for dialogue in source.dialogues for fault in dialogue_faults(dialogue, schemas))
     return sorted(found)
 
 
@@ -57,22 +56,21 @@ def _schema(path: Path) -> Schema:
     return read_source(path).schema if path.is_file() else Schema()
 
 
-def _dialogue_faults(source: Source, dialogue: MarkedDialogue) -> Iterator[Fault]:
-    schema = source.schema
-    for domain in dialogue.domains[1:]:
-        if not (other := _schema(source.path.with_stem(domain))):
-            yield dialogue.number, f"+{domain}: no such file with a valid schema in this split"
-            return
-        schema |= other
+def dialogue_faults(dialogue: MarkedDialogue, schemas: Mapping[str, Schema]) -> Iterator[Fault]:
+    absent = [domain for domain in dialogue.domains if not schemas.get(domain)]
+    yield from ((dialogue.number, f"+{domain}: no such file with a valid schema in this split") for domain in absent)
+    yield from dialogue.unread
+    if absent or dialogue.unread:
+        return
     if not dialogue.lines or not dialogue.lines[-1].by_user:
         yield dialogue.number, "the user must end the dialogue"
     yield from ((b.number, "U and S must alternate") for a, b in pairwise(dialogue.lines) if a.by_user == b.by_user)
     for line in dialogue.lines:
         yield from ((line.number, fault) for fault in _line_faults(line))
-    replay = Replay(dialogue, schema)
+    replay = Replay(dialogue, schemas)
     yield from replay.faults
     if not replay.faults:
-        yield from ((step.line.number, fault) for step in replay.steps for fault in _tag_faults(step, schema))
+        yield from ((step.line.number, fault) for step in replay.steps for fault in _tag_faults(step, replay.schema))
 
 
 def _line_faults(line: Line) -> Iterator[str]:
