@@ -11,16 +11,16 @@ from fewturn.dialogues.about import About, with_about
 from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.errors import FewturnError
+from fewturn.formats.corpus import Files, by_split, split_of
 from fewturn.formats.documents import Archive, read_zip
+from fewturn.formats.layouts.multiwoz import DATA, LISTS, MultiWOZLayout
+from fewturn.formats.layouts.sgd import SGDLayout, dialogue_files
+from fewturn.formats.layouts.woz_labels import woz_values
 from fewturn.formats.read import read_file
 from fewturn.formats.schema_file import read_schema
-from fewturn.loading.folders import Files, by_split, split_of
 from fewturn.loading.script import Pinned, Script, Sources
 
-from .layout_multiwoz import DATA, LISTS, MultiWOZLayout
-from .layout_sgd import SGDLayout, dialogue_files
 from .pins import pins
-from .woz_labels import woz_values
 
 SCHEMA_FILE = Path(__file__).with_suffix(".yaml")
 

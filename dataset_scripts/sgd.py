@@ -11,11 +11,11 @@ from fewturn.dialogues.about import about
 from fewturn.dialogues.model import find_domain
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.errors import FewturnError
+from fewturn.formats.corpus import Files
 from fewturn.formats.documents import read_zip
-from fewturn.loading.folders import Files
+from fewturn.formats.layouts.sgd import SCHEMA, SGDLayout, dialogue_files
 from fewturn.loading.script import Pinned, Script, Sources
 
-from .layout_sgd import SCHEMA, SGDLayout, dialogue_files
 from .pins import pins
 
 _REPOSITORY = "google-research-datasets/dstc8-schema-guided-dialogue"

@@ -5,6 +5,7 @@ from functools import cache
 from fewturn import plugins
 from fewturn.formats import delimited, native, squad, workbook
 from fewturn.formats.contract import GROUP, Format
+from fewturn.formats.layouts import convlab, multiwoz, sgd, trade
 
 
 @cache
@@ -12,6 +13,10 @@ def formats() -> dict[str, Format]:
     """In the order in which they are tried on a file: plug-ins first, as the built-in ones take any JSON or text."""
     added = {name: plugins.load(GROUP, name, "format")() for name in plugins.names(GROUP)}
     return added | {
+        "convlab": convlab.ConvLabLayout(),
+        "multiwoz": multiwoz.MultiWOZLayout(),
+        "sgd": sgd.SGDLayout(),
+        "trade": trade.TRADELayout(),
         "squad": squad.SQuAD(),
         "jsonl": native.JSONLines(),
         "json": native.JSONArray(),

@@ -19,11 +19,11 @@ from fewturn.dialogues.rows import (
     to_dataset,
 )
 from fewturn.errors import FewturnError
+from fewturn.formats.corpus import split_named
 from fewturn.formats.folder import is_built, read_manifest
 from fewturn.formats.questions import parse_question
 from fewturn.formats.read import repeated_ids
 from fewturn.loading.builtin import data_folder, run_script
-from fewturn.loading.folders import split_named
 from fewturn.loading.load import load_dataset, resolve_data
 from fewturn.loading.script import Script, load_script
 

@@ -10,11 +10,12 @@ from datasets import Dataset, DatasetDict
 from fewturn.dialogues.about import about, with_about
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError, unknown
+from fewturn.formats.corpus import split_named, split_of
 from fewturn.formats.folder import is_built, read_folder, side_file
 from fewturn.formats.read import read_file
 from fewturn.formats.schema_file import read_schema, sheet_domain
 from fewturn.loading.builtin import run_script
-from fewturn.loading.folders import read_plain_folder, split_named, split_of
+from fewturn.loading.folders import read_plain_folder
 from fewturn.loading.in_hand import read_in_hand
 from fewturn.loading.names import Target, resolve
 from fewturn.loading.script import load_script, script_names

@@ -12,8 +12,7 @@ from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.model import DONTCARE, Dialogue, State, domain_of, name_of
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.dialogues.schema import Schema
-
-from .layouts import Record, export, json_array
+from fewturn.formats.layouts.common import Record, export, json_array
 
 INTENT = "Inform"
 """fewturn tracks no intents, so each service has this one."""

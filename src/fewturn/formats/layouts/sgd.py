@@ -13,12 +13,10 @@ from fewturn.dialogues.model import Dialogue, State, domain_of
 from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.schema import Schema
 from fewturn.formats.contract import Source
+from fewturn.formats.corpus import CorpusFormat, Files, by_split, split_of
 from fewturn.formats.documents import Archive
 from fewturn.formats.fields import text_of, texts_of
-from fewturn.loading.folders import CorpusFormat, Files, by_split, split_of
-from fewturn.terminal import progress
-
-from .layouts import (
+from fewturn.formats.layouts.common import (
     Utterance,
     dialogue_of,
     expecting,
@@ -29,7 +27,8 @@ from .layouts import (
     slot_of,
     starts_with,
 )
-from .sgd_export import write_sgd
+from fewturn.formats.layouts.sgd_export import write_sgd
+from fewturn.terminal import progress
 
 SCHEMA = "schema.json"
 _DIALOGUES = re.compile(r"(^|/)dialogues_\d+\.json(\.gz)?$")

@@ -10,12 +10,11 @@ from fewturn.dialogues.model import Dialogue, State
 from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.schema import Schema
 from fewturn.formats.contract import Source
+from fewturn.formats.corpus import CorpusFormat, Files, by_split, split_named
 from fewturn.formats.documents import Archive
 from fewturn.formats.fields import text_of, texts_of
-from fewturn.loading.folders import CorpusFormat, Files, by_split, split_named
-
-from .layouts import dialogue_of, expecting, member_records, pair_up, slot_of, starts_with
-from .woz_labels import woz_slot, woz_values
+from fewturn.formats.layouts.common import dialogue_of, expecting, member_records, pair_up, slot_of, starts_with
+from fewturn.formats.layouts.woz_labels import woz_slot, woz_values
 
 _DIALOGUES, _ONTOLOGY = "dialogues.json", "ontology.json"
 _LAYOUT = "ConvLab-3"

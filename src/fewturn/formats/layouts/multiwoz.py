@@ -10,12 +10,11 @@ from fewturn.dialogues.model import Dialogue, Turn, Values
 from fewturn.dialogues.rows import to_dataset
 from fewturn.errors import FewturnError
 from fewturn.formats.contract import Source
+from fewturn.formats.corpus import CorpusFormat, Files, by_split
 from fewturn.formats.documents import Archive
 from fewturn.formats.fields import text_of, texts_of
-from fewturn.loading.folders import CorpusFormat, Files, by_split
-
-from .layouts import dialogue_of, expecting, starts_with
-from .woz_labels import woz_slot, woz_values
+from fewturn.formats.layouts.common import dialogue_of, expecting, starts_with
+from fewturn.formats.layouts.woz_labels import woz_slot, woz_values
 
 DATA = "data.json"
 LISTS = {"validation": ("valListFile.txt", "valListFile.json"), "test": ("testListFile.txt", "testListFile.json")}

@@ -10,9 +10,8 @@ from fewturn.dialogues.rows import to_dataset
 from fewturn.errors import FewturnError
 from fewturn.formats.contract import Format, Source
 from fewturn.formats.fields import text_of, texts_of
-
-from .layouts import Record, dialogue_of, expecting, export, facts_in, json_array, read_records
-from .woz_labels import spaced_slot, woz_slot, woz_values
+from fewturn.formats.layouts.common import Record, dialogue_of, expecting, export, facts_in, json_array, read_records
+from fewturn.formats.layouts.woz_labels import spaced_slot, woz_slot, woz_values
 
 
 class TRADELayout(Format):

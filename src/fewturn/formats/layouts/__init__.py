@@ -1,0 +1,1 @@
+"""The file layouts of the field: MultiWOZ, SGD, TRADE and ConvLab-3."""
