@@ -46,7 +46,8 @@ def words_of(name: str) -> str:
 
 
 def is_yes_no(slot: Slot) -> bool:
-    return slot.type == "categorical" and bool(slot.values) and all(normalize(v) in BOOLEANS for v in slot.values)
+    closed = slot.type == "categorical" and bool(slot.values)
+    return slot.type == "boolean" or (closed and all(normalize(value) in BOOLEANS for value in slot.values))
 
 
 def _complete(name: str, slot: Slot, seen: list[str]) -> Slot:

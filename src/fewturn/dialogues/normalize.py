@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 from fewturn.dialogues.model import DONTCARE
-from fewturn.dialogues.spellings import NUMBERS, times_in
+from fewturn.dialogues.spellings.dates import WEEKDAY_SPELLINGS, WEEKDAYS
+from fewturn.dialogues.spellings.numbers import in_digits
+from fewturn.dialogues.spellings.times import times_in
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 BOOLEANS = {"yes": True, "true": True, "no": False, "false": False}
 
 _ABSENT = {"none", "not mentioned"}
@@ -19,8 +21,10 @@ def normalize(value: str) -> str:
     """The canonical spelling of a value; empty when it means "absent".
 
     Ignores letter case, spacing, apostrophes, hyphens between words and closing punctuation. Writes times as HH:MM,
-    number words as digits and `&` as `and`. Never drops a word.
+    a number in plain digits, a weekday in full and `&` as `and`. Sorts the items of a list. Never drops a word.
     """
+    if len(items := split_items(value)) > 1:
+        return "; ".join(sorted(set(map(normalize, items)) - {""}))
     text = unicodedata.normalize("NFKC", value).casefold().replace("&", " and ")
     text = re.sub(r" ?['’](?=s\b)|['’]", "", text)
     text = " ".join(re.sub(r"(?<=[^\W\d])-(?=[^\W\d])", " ", text).split())
@@ -29,7 +33,22 @@ def normalize(value: str) -> str:
         return ""
     if text in _DONTCARE:
         return DONTCARE
-    return NUMBERS.get(text) or _clock(text) or text
+    return WEEKDAY_SPELLINGS.get(text) or _number(text) or _clock(text) or text
+
+
+def split_items(text: str) -> list[str]:
+    """The items of a `many` slot's value."""
+    return [item for part in text.split(";") if (item := part.strip())]
+
+
+def join_items(items: Iterable[str]) -> str:
+    """The value of a `many` slot. An item's own semicolons become commas, so that it stays one item."""
+    return "; ".join(item.strip().replace(";", ",") for item in items if item.strip())
+
+
+def _number(text: str) -> str | None:
+    digits = in_digits(text)
+    return digits.replace(",", "") if re.fullmatch(r"(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?", digits) else None
 
 
 def _clock(text: str) -> str | None:

@@ -1,0 +1,110 @@
+"""What the words around a value say about it: which half of the day, and whether a date lies behind or ahead."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from fewturn.dialogues.schema import Slot
+from fewturn.dialogues.spellings.dates import Day
+from fewturn.dialogues.spellings.times import DAYTIMES, falls_in, times_in
+
+
+class Context(NamedTuple):
+    before: str = ""
+    after: str = ""
+    asked: str = ""
+    """What the system said last."""
+
+
+Direction = Literal["past", "future"]
+
+_CLAUSE_END = re.compile(r"[,;!?\n]|\.(?!\d)| - |\b(?:and|but|then|so|because|or|not|instead of|rather than)\b")
+_HOURS = DAYTIMES | {"morning": (4, 12), "tonight": DAYTIMES["night"], "tonite": DAYTIMES["night"]}
+_HOURS |= {"breakfast": (5, 12), "brunch": (9, 15), "lunch": (11, 16), "dinner": (16, 24), "supper": (16, 24)}
+_CUE = re.compile(rf"(?<!good )(?<!per )(?<!\ba )(?<!\d )(?<!one )\b({'|'.join(_HOURS)})(?:time|(?<!night)s)?\b")
+_GREETING = re.compile(r"^\W*(morning|afternoon|evening)\s*[,.!]")
+_UNTIL = r" ?(?:-|–|to|till?|until|and|or) ?"
+
+_PAST = re.compile(
+    r"\b(?:was|were|did|didn'?t|had|ago|since|been|bought|broke|came|went|got|took|fell|hit|lost|left|paid|sent|saw"
+    r"|began|found|stolen?|born|made|ran|gave|ate|spoke|rang|wrote|flew|drove|bit|burst|caught|(?<!be )(?<!it )(?<!get )"
+    r"(?!need|want|book|schedul|plann|prefer|interest|request|expect|suppos|hop|lik|clos|marri)[a-z]{2,}[^e\W]ed)\b"
+)
+_FUTURE = re.compile(
+    r"\b(?:will|shall|would|should|can|could|needs?|wants?|going|gonna|book|make it|let'?s|until|till|due|hoping"
+    r"|thinking|prefer|suits?|works|available|free|starts|starting|leaving|arriving|coming)\b|['’](?:ll|d like)\b"
+)
+_PAST_TOPIC = re.compile(
+    r"\b(?:incident|accident|loss|theft|damage|injury|purchase|transaction|onset|birth|dob|last|previous|claim)\b"
+)
+_BIRTH = re.compile(r"\b(?:birth|born|dob|birthdate)\b")
+
+
+def settle_time(clocks: Sequence[str], slot: Slot, context: Context) -> Sequence[str]:
+    """The readings of a time that its surroundings leave."""
+    before, after = _GREETING.sub("", context.before.lower()), context.after.lower()
+    if ranged := _in_range(clocks, before, after):
+        return [ranged]
+    lone = not times_in(before) and not times_in(after)
+    places = [_clause(before, after), f"{before} {after}" if lone else "", context.asked.lower(), _about(slot)]
+    for place in places:
+        if cues := _CUE.findall(place if place is places[0] else re.sub("this morning|last night", "", place)):
+            fitting = [clock for clock in clocks if all(falls_in(clock, _HOURS[cue]) for cue in cues)]
+            if len(fitting) == 1:
+                return fitting
+    offered = {time.readings[0] for time in times_in(context.asked) if len(time.readings) == 1}
+    return [c for c in clocks if c in offered] or [c for c in clocks if c.startswith("12")] or clocks
+
+
+def _in_range(clocks: Sequence[str], before: str, after: str) -> str | None:
+    """In "2 to 4 pm" and "9 am to 5", the other end tells."""
+    for end in times_in(after)[:1]:
+        if len(end.readings) == 1 and re.fullmatch(_UNTIL, after[: end.start]):
+            return max((clock for clock in clocks if clock < end.readings[0]), default=max(clocks))
+    for start in times_in(before)[-1:]:
+        if len(start.readings) == 1 and re.fullmatch(_UNTIL, before[start.end :]):
+            return min((clock for clock in clocks if clock > start.readings[0]), default=min(clocks))
+    return None
+
+
+def settle_day(day: Day, today: date, slot: Slot, context: Context) -> list[date]:
+    """The past or the future reading of a date, or both if it is unclear which is meant."""
+    past, future = day
+    if not past or not future or past == future:
+        return [past or future or today]
+    behind, ahead = (today - past).days, (future - today).days
+    if behind + ahead > 20 * 365:  # a year in two digits
+        return [future if ahead < 20 * 365 and _direction(slot, context) != "past" else past]
+    if _BIRTH.search(_about(slot)):
+        return [past, future]
+    direction = _direction(slot, context) or ("past" if ahead > 300 else "future")
+    near, far = (ahead, behind) if direction == "future" else (behind, ahead)
+    if near > 300 and far < 30:
+        return [past, future]
+    return [future if direction == "future" else past]
+
+
+def _direction(slot: Slot, context: Context) -> Direction | None:
+    about = _about(slot)
+    if said := _tense(about) or ("past" if _PAST_TOPIC.search(about) else None):
+        return said
+    question = re.split(r"[.!] ", context.asked.lower())[-1]
+    return _tense(_clause(context.before.lower(), context.after.lower())) or _tense(question)
+
+
+@lru_cache(maxsize=4096)
+def _tense(text: str) -> Direction | None:
+    return "future" if _FUTURE.search(text) else "past" if _PAST.search(text) else None
+
+
+def _about(slot: Slot) -> str:
+    return (slot.description or "").lower()
+
+
+def _clause(before: str, after: str) -> str:
+    """The clause around a value, up to any other time of day."""
+    before, after = _CLAUSE_END.split(before)[-1], _CLAUSE_END.split(after)[0]
+    start = max((time.end for time in times_in(before)), default=0)
+    return f"{before[start:]} _ {after[: min((time.start for time in times_in(after)), default=len(after))]}"
