@@ -30,8 +30,11 @@ def data_folder(name: str, data_dir: str | Path | None = None) -> Path | None:
     if data_dir is not None:
         return _folder(data_dir, "data_dir")
     if root := os.environ.get("FEWTURN_DATA_DIR"):
-        folder = _folder(root, "FEWTURN_DATA_DIR") / name
-        return folder if folder.is_dir() else None
+        folder = _folder(root, "FEWTURN_DATA_DIR")
+        if (folder / name).is_dir():
+            return folder / name
+        if (folder / "corpora" / f"{name.replace('-', '_')}.zip").is_file():
+            return folder / "corpora"
     return None
 
 

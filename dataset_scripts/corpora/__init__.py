@@ -1,0 +1,1 @@
+"""Public corpora that teach a base, each reshaped into dialogues with states."""
