@@ -48,7 +48,7 @@ def test_declared_fields_win_and_unfilled_slots_stay():
     ("content", "message"),
     [
         ({"x": {"a": {"typ": "day"}}}, "x-a has a bad field 'typ'"),
-        ({"x": {"a": {"type": "date"}}}, "'categorical'"),
+        ({"x": {"a": {"type": "colour"}}}, "'categorical'"),
         ({"x-a": {"type": "day"}}, "hyphen"),
         ({"x": {"a": {"before": "b"}}}, "names 'b'"),
         (["x"], "expected domains"),

@@ -3,11 +3,23 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from datetime import date
 from itertools import permutations
 
 from fewturn.dialogues.model import DONTCARE, Dialogue, domain_of, name_of
-from fewturn.dialogues.normalize import BOOLEANS, is_day, is_number, is_time, normalize
-from fewturn.dialogues.schema import Schema, Slot, SlotType
+from fewturn.dialogues.normalize import BOOLEANS, is_day, is_number, is_time, normalize, split_items
+from fewturn.dialogues.schema import Schema, Slot, SlotType, bounded_type
+from fewturn.dialogues.spellings.contacts import phone_readings
+from fewturn.dialogues.spellings.types import readings_of
+
+_LONGEST_ITEM = 5
+"""In words."""
+_SIGNS: dict[SlotType, str] = {
+    "email": "@",
+    "date": r"\b(?!\d)\w{3}|\d([/.-])\d+\1\d",
+    "duration": r"second|min|hour|day|night|week|month|year",
+    "money": r"[$£€₹]|dollar|buck|euro|quid|rupee|usd|gbp",
+}
 
 
 def seen_values(dialogues: Iterable[Dialogue]) -> dict[str, list[str]]:
@@ -51,12 +63,14 @@ def is_yes_no(slot: Slot) -> bool:
 
 
 def _complete(name: str, slot: Slot, seen: list[str]) -> Slot:
-    evidence = [*slot.values, *seen]
-    kind = slot.type or _type_of(evidence)
+    many = slot.many if "many" in slot.model_fields_set else _are_lists(seen)
+    evidence = [*slot.values, *(item for value in seen for item in (split_items(value) if many else [value]))]
+    kind = slot.type or ("categorical" if slot.synonyms else bounded_type(slot)) or _type_of(name, evidence)
     values = slot.values
-    if kind == "categorical" and not values and evidence and all(normalize(v) in BOOLEANS for v in evidence):
-        values = ("True", "False") if normalize(evidence[0]) in ("true", "false") else ("yes", "no")
-    slot = slot.model_copy(update={"type": kind, "values": values})
+    agreeing = evidence and all(normalize(value) in BOOLEANS for value in evidence)
+    if kind == "boolean" or (kind == "categorical" and not values and agreeing):
+        values = ("True", "False") if evidence and normalize(evidence[0]) in ("true", "false") else ("yes", "no")
+    slot = slot.model_copy(update={"type": kind, "values": values, "many": many})
     description = slot.description or words_of(name_of(name))
     domain, phrase = words_of(domain_of(name)), description[:1].lower() + description[1:].rstrip(".?")
     if is_yes_no(slot):
@@ -67,16 +81,36 @@ def _complete(name: str, slot: Slot, seen: list[str]) -> Slot:
     return slot.model_copy(update={"description": description, "questions": slot.questions or (question,)})
 
 
-def _type_of(values: list[str]) -> SlotType:
+def _are_lists(values: list[str]) -> bool:
+    """Whether semicolons part short items, and not the clauses of free text."""
+    items = [item for value in values if "; " in value for item in split_items(value)]
+    return bool(items) and all(len(item.split()) <= _LONGEST_ITEM for item in items)
+
+
+def _type_of(name: str, values: list[str]) -> SlotType:
     if not values:
         return "open"
     if all(normalize(value) in BOOLEANS for value in values):
         return "categorical"
     if sum(map(is_time, values)) >= 0.75 * len(values):  # "half past six" is a time that `is_time` cannot place
         return "time"
+    if all(map(phone_readings, values)) and re.search(r"phone|mobile|\b(tel|cell|fax)\b", words_of(name_of(name))):
+        return "phone"
     if all(map(is_number, values)):
         return "number"
-    return "day" if all(map(is_day, values)) else "open"
+    if all(map(is_day, values)):
+        return "day"
+    return next((kind for kind, sign in _SIGNS.items() if _are(kind, sign, values)), "open")
+
+
+def _are(kind: str, sign: str, values: list[str]) -> bool:
+    """Whether all the values can be of the type, and two of them can hardly be anything else."""
+    sure = 0
+    for value in values:
+        if (readings := readings_of(kind, value, date.today())) is None:
+            return False
+        sure += bool(readings and re.search(sign, value, re.IGNORECASE))
+    return sure >= (1 if kind == "email" else 2)
 
 
 def _always_earlier(dialogues: Sequence[Dialogue], first: str, second: str) -> bool:

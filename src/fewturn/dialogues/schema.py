@@ -3,11 +3,13 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from datetime import date, time
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from fewturn.dialogues.model import domain_of, name_of
+from fewturn.dialogues.normalize import BOOLEANS, normalize
+from fewturn.dialogues.spellings.types import ORDERED, bound_of
 from fewturn.errors import FewturnError
 
 SlotType = Literal[
@@ -142,19 +144,85 @@ class Schema(Mapping[str, Slot]):
             for name, fields in entries.items():
                 if not str(domain).strip() or not str(name).strip():
                     raise FewturnError(f"{place}: {f'{domain}-{name}'!r} has a blank domain or slot name. Fill it in.")
-                slot = slots[f"{domain}-{name}"] = _slot(fields, f"{place}: {domain}-{name}")
+                slot = slots[f"{domain}-{name}"] = checked_slot(fields, f"{place}: {domain}-{name}")
                 for other in (*slot.differs_from, *slot.before):
                     if other == name or other not in entries:
                         raise FewturnError(f"{place}: {domain}-{name} names {other!r}. Name another slot of {domain}.")
         return cls(slots)
 
 
-def _slot(fields: Any, place: str) -> Slot:
+def checked_slot(fields: Any, place: str) -> Slot:
+    """A slot from its fields in a schema file; `place` names it in errors."""
     if not isinstance(fields or {}, Mapping):
         raise FewturnError(f"{place} must hold fields, as in `{{type: open, description: doctor to see}}`.")
+    given = {str(key).lower(): _unquoted(value, place) for key, value in (fields or {}).items()}
+    for key in (
+        "differs_from",
+        "before",
+        *(["values"] if str(given.get("type", "categorical")).lower() == "categorical" else []),
+    ):
+        given |= {key: _listed(given[key], place)} if key in given else {}
+    if isinstance(given.get("synonyms"), Mapping):
+        given["synonyms"] = {choice: _listed(words, place) for choice, words in given["synonyms"].items()}
     try:
-        return Slot.model_validate({str(key).lower(): value for key, value in (fields or {}).items()})
+        slot = Slot.model_validate(given)
     except ValidationError as error:
         problem = error.errors()[0]
         remedy = f"use {', '.join(Slot.model_fields)}" if problem["type"] == "extra_forbidden" else problem["msg"]
-        raise FewturnError(f"{place} has a bad field {problem['loc'][0]!r}: {remedy}.") from None
+        field, remedy = problem["loc"][0], remedy.removeprefix("Value error, ")
+        raise FewturnError(f"{place} has a bad field {field!r}: {remedy}.") from None
+    if conflict := _bounds_conflict(slot) or _choices_conflict(slot):
+        raise FewturnError(f"{place} {conflict}.")
+    return slot
+
+
+def _unquoted(value: Any, place: str) -> Any:
+    """Without the curly quotes of a word processor, which YAML takes for text."""
+    if isinstance(value, list | tuple):
+        items = [_unquoted(item, place) for item in value]
+        if any(isinstance(item, str) and item.startswith("“") and "”" not in item for item in items):
+            raise FewturnError(f'{place} has a comma between curly quotes. Use straight quotes, as in "a, b".')
+        return items
+    if isinstance(value, Mapping):
+        return {_unquoted(key, place): _unquoted(item, place) for key, item in value.items()}
+    return re.sub(r"^[“„‘]([^“”‘]*)[”“’]$", r"\1", value.strip()) if isinstance(value, str) else value
+
+
+def _listed(value: Any, place: str) -> Any:
+    """A list written without its brackets."""
+    return _unquoted(re.split(r",(?!\d{3})|[;\n]", value), place) if isinstance(value, str) else value
+
+
+def _bounds_conflict(slot: Slot) -> str | None:
+    limits = [limit for limit in (slot.min, slot.max) if limit is not None]
+    kind = slot.type or bounded_type(slot)
+    if limits and kind not in ORDERED:
+        return f"has a min or max, which needs one of the types {', '.join(ORDERED)}. Give it one"
+    bounds = [bound_of(str(kind), limit, date.today()) for limit in limits]
+    if None in bounds:
+        return (
+            f"has the bound {limits[bounds.index(None)]!r}, which is no exact {kind}. Write it as {ORDERED[str(kind)]}"
+        )
+    if bounds and kind not in ("time", "date") and bounds[0] > bounds[-1]:
+        return "has a min above its max. Swap them"
+    return None
+
+
+def bounded_type(slot: Slot) -> SlotType | None:
+    """The type that a slot's `min` and `max` are written in."""
+    limits = [limit for limit in (slot.min, slot.max) if limit is not None]
+    kinds = (kind for kind in ORDERED if all(bound_of(kind, limit, date.today()) is not None for limit in limits))
+    return cast(SlotType | None, next(kinds, None)) if limits else None
+
+
+def _choices_conflict(slot: Slot) -> str | None:
+    choices = BOOLEANS if slot.type == "boolean" else [normalize(value) or value for value in slot.values]
+    if slot.synonyms and slot.type not in (None, "categorical", "boolean"):
+        return "has synonyms, which only choices have. Make it categorical"
+    if strays := [choice for choice in slot.synonyms if choices and (normalize(choice) or choice) not in choices]:
+        return f"has synonyms for {strays[0]!r}, which is not among its values. Add it, or mend its spelling"
+    if slot.many and (
+        slot.type == "boolean" or any(";" in value for value in slot.values if slot.type == "categorical")
+    ):
+        return "cannot be a list of yes and no, or of choices that hold a semicolon. Remove `many`"
+    return None

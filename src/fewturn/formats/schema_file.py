@@ -1,7 +1,7 @@
 """Schemas as YAML or JSON files."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +10,31 @@ import yaml
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
 from fewturn.formats.documents import read_json, read_yaml
+from fewturn.formats.foreign_schemas import read_foreign
 from fewturn.outputs import replace_file
+from fewturn.values.models import json_schema_of
+
+SchemaSource = str | Path | Mapping[str, Any] | Sequence[Mapping[str, Any]] | type | Schema
+"""A file, what a file would hold, or a Pydantic class."""
 
 
-def read_schema(schema: str | Path | Mapping[str, Any] | Schema | None) -> Schema:
-    """A schema from a file, or from a mapping in a file's layout. None gives an empty one."""
-    if schema is None or isinstance(schema, Schema):
-        return schema or Schema()
-    if isinstance(schema, Mapping):
-        return Schema.from_dict(schema)
-    content = read_json(schema) if _is_json(schema) else read_yaml(schema)
-    if content is None:
-        raise FewturnError(f"{schema} is empty. Describe a slot, as in `clinic: {{day: {{type: day}}}}`.")
-    return Schema.from_dict(content, str(schema))
+def read_schema(source: SchemaSource | None, domain: str | None = None) -> Schema:
+    """A schema in fewturn's layout or a foreign one. None gives an empty one.
+
+    `domain` names the domain of a foreign schema, or picks one of several. It does not bear on fewturn's own layout.
+    """
+    if source is None or isinstance(source, Schema):
+        return source or Schema()
+    content: Any = source
+    place, fallback = "schema", "request"
+    if isinstance(source, type):
+        content, place = json_schema_of(source), source.__name__
+    elif isinstance(source, str | Path):
+        content = read_json(source) if _is_json(source) else read_yaml(source)
+        place, fallback = str(source), Path(source).name.partition(".")[0] or fallback
+        if content is None:
+            raise FewturnError(f"{source} is empty. Describe a slot, as in `clinic: {{day: {{type: day}}}}`.")
+    return read_foreign(content, place, domain, fallback) or Schema.from_dict(content, place)
 
 
 def write_schema(schema: Schema, path: str | Path) -> None:

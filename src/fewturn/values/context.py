@@ -6,7 +6,6 @@ from datetime import date
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from fewturn.dialogues.schema import Slot
 from fewturn.dialogues.spellings.dates import Day
 from fewturn.dialogues.spellings.times import DAYTIMES, falls_in, times_in
 
@@ -16,6 +15,8 @@ class Context(NamedTuple):
     after: str = ""
     asked: str = ""
     """What the system said last."""
+    about: str = ""
+    """The slot's name and description, in lower case."""
 
 
 Direction = Literal["past", "future"]
@@ -29,26 +30,27 @@ _UNTIL = r" ?(?:-|–|to|till?|until|and|or) ?"
 
 _PAST = re.compile(
     r"\b(?:was|were|did|didn'?t|had|ago|since|been|bought|broke|came|went|got|took|fell|hit|lost|left|paid|sent|saw"
-    r"|began|found|stolen?|born|made|ran|gave|ate|spoke|rang|wrote|flew|drove|bit|burst|caught|(?<!be )(?<!it )(?<!get )"
-    r"(?!need|want|book|schedul|plann|prefer|interest|request|expect|suppos|hop|lik|clos|marri)[a-z]{2,}[^e\W]ed)\b"
+    r"|began|found|stolen?|born|made|ran|gave|ate|spoke|rang|wrote|flew|drove|bit|burst|caught"
+    r"|(?<!be )(?<!it )(?<!is )(?<!are )(?<!get )(?<!them )(?!need|want|book|schedul|plann|prefer|interest|request"
+    r"|requir|desir|expect|suppos|propos|intend|hop|lik|clos|marri|hundr)[a-z]{2,}[^e\W]ed)\b"
 )
 _FUTURE = re.compile(
-    r"\b(?:will|shall|would|should|can|could|needs?|wants?|going|gonna|book|make it|let'?s|until|till|due|hoping"
-    r"|thinking|prefer|suits?|works|available|free|starts|starting|leaving|arriving|coming)\b|['’](?:ll|d like)\b"
+    r"\b(?:will|shall|would|should|can|could|must|needs?|wants?|going|gonna|book|make it|let'?s|until|till|due|hoping"
+    r"|thinking|prefer|suits?|works|available|starts|begins|ends|leaves|arrives|goes|comes)\b|['’](?:ll|d like)\b"
 )
 _PAST_TOPIC = re.compile(
-    r"\b(?:incident|accident|loss|theft|damage|injury|purchase|transaction|onset|birth|dob|last|previous|claim)\b"
+    r"\b(?:incident|accident|loss|theft|damage|injury|purchase|transaction|onset|previous|claim|complaint|last seen)\b"
 )
 _BIRTH = re.compile(r"\b(?:birth|born|dob|birthdate)\b")
 
 
-def settle_time(clocks: Sequence[str], slot: Slot, context: Context) -> Sequence[str]:
+def settle_time(clocks: Sequence[str], context: Context) -> Sequence[str]:
     """The readings of a time that its surroundings leave."""
     before, after = _GREETING.sub("", context.before.lower()), context.after.lower()
     if ranged := _in_range(clocks, before, after):
         return [ranged]
     lone = not times_in(before) and not times_in(after)
-    places = [_clause(before, after), f"{before} {after}" if lone else "", context.asked.lower(), _about(slot)]
+    places = [_clause(before, after), f"{before} {after}" if lone else "", context.asked.lower(), context.about]
     for place in places:
         if cues := _CUE.findall(place if place is places[0] else re.sub("this morning|last night", "", place)):
             fitting = [clock for clock in clocks if all(falls_in(clock, _HOURS[cue]) for cue in cues)]
@@ -69,38 +71,34 @@ def _in_range(clocks: Sequence[str], before: str, after: str) -> str | None:
     return None
 
 
-def settle_day(day: Day, today: date, slot: Slot, context: Context) -> list[date]:
+def settle_day(day: Day, today: date, context: Context) -> list[date]:
     """The past or the future reading of a date, or both if it is unclear which is meant."""
     past, future = day
     if not past or not future or past == future:
         return [past or future or today]
     behind, ahead = (today - past).days, (future - today).days
     if behind + ahead > 20 * 365:  # a year in two digits
-        return [future if ahead < 20 * 365 and _direction(slot, context) != "past" else past]
-    if _BIRTH.search(_about(slot)):
+        return [future if ahead < 20 * 365 and _direction(context) != "past" else past]
+    if _BIRTH.search(context.about):
         return [past, future]
-    direction = _direction(slot, context) or ("past" if ahead > 300 else "future")
+    direction = _direction(context) or ("past" if ahead > 300 else "future")
     near, far = (ahead, behind) if direction == "future" else (behind, ahead)
     if near > 300 and far < 30:
         return [past, future]
     return [future if direction == "future" else past]
 
 
-def _direction(slot: Slot, context: Context) -> Direction | None:
-    about = _about(slot)
-    if said := _tense(about) or ("past" if _PAST_TOPIC.search(about) else None):
-        return said
+def _direction(context: Context) -> Direction | None:
+    """The slot's own wording counts most, then the tense of the clause and of the question, and last the topic."""
+    clause = _clause(context.before.lower(), context.after.lower())
     question = re.split(r"[.!] ", context.asked.lower())[-1]
-    return _tense(_clause(context.before.lower(), context.after.lower())) or _tense(question)
+    tense = _tense(context.about) or _tense(clause) or _tense(question)
+    return tense or ("past" if _PAST_TOPIC.search(context.about) else None)
 
 
 @lru_cache(maxsize=4096)
 def _tense(text: str) -> Direction | None:
     return "future" if _FUTURE.search(text) else "past" if _PAST.search(text) else None
-
-
-def _about(slot: Slot) -> str:
-    return (slot.description or "").lower()
 
 
 def _clause(before: str, after: str) -> str:

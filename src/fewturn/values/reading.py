@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from fewturn.dialogues.inference import is_yes_no
+from fewturn.dialogues.inference import is_yes_no, words_of
 from fewturn.dialogues.mentions import find
 from fewturn.dialogues.model import DONTCARE
 from fewturn.dialogues.normalize import BOOLEANS, join_items, normalize, split_items
@@ -44,12 +44,20 @@ class Reading(NamedTuple):
 
 
 def read_value(
-    slot: Slot, words: str, *, before: str = "", after: str = "", asked: str = "", now: datetime | None = None
+    slot: Slot,
+    words: str,
+    *,
+    before: str = "",
+    after: str = "",
+    asked: str = "",
+    name: str = "",
+    now: datetime | None = None,
 ) -> Reading | None:
     """`words` as the slot's value, or as one item of its list. None if they cannot be one.
 
-    `before` and `after` are the rest of the utterance, and `asked` is what the system said last. They settle what the
-    words leave open, such as the half of the day. Relative dates count from `now`, by default the present.
+    `before` and `after` are the rest of the utterance, and `asked` is what the system said last, and `name` is the slot's.
+    They settle what the words leave open, such as the half of the day. Relative dates count from `now`, by default the
+    present.
     """
     words = words.strip()
     if not words or (len(words) > _LONGEST and (slot.pattern or slot.type in READERS)):
@@ -62,11 +70,12 @@ def read_value(
     if slot.type not in READERS:
         matching = _matching(slot.pattern, words) if slot.pattern else words
         return Reading(words, matching) if matching else None
-    context = Context(before[-_LONGEST:], after[:_LONGEST], asked[-_LONGEST:])
+    about = f"{words_of(name)}: {slot.description or ''}".lower()
+    context = Context(before[-_LONGEST:], after[:_LONGEST], asked[-_LONGEST:], about)
     return _typed(slot, words, context, (now or datetime.now()).date())
 
 
-def checked_value(slot: Slot, text: str, now: datetime | None = None) -> Reading:
+def checked_value(slot: Slot, text: str, now: datetime | None = None, *, name: str = "") -> Reading:
     """A value that a program or a labeller gives, read as tracking reads it. Dontcare has no typed value.
 
     Raises FewturnError if it cannot be the slot's value.
@@ -75,8 +84,8 @@ def checked_value(slot: Slot, text: str, now: datetime | None = None) -> Reading
         return Reading(DONTCARE)
     readings = []
     for item in (split_items(text) if slot.many else None) or [text]:
-        if (reading := read_value(slot, item, now=now)) is None:
-            raise FewturnError(f"{item[:_LONGEST]!r} does not fit this slot. Give {expected(slot)}.")
+        if (reading := read_value(slot, item, name=name, now=now)) is None:
+            raise FewturnError(f"{item[:_LONGEST]!r} does not fit {name or 'this slot'}. Give {expected(slot)}.")
         readings.append(reading)
     return as_list(readings) if slot.many else readings[0]
 
@@ -139,7 +148,7 @@ def _typed(slot: Slot, words: str, context: Context, today: date) -> Reading | N
         return None
     options = readings_of(kind, words, today)
     if options is None and kind == "duration" and number_readings(words):
-        units = set(re.findall(r"\b(minute|hour|day|night|week|month|year)s\b", f"{slot.description} {context.asked}"))
+        units = set(re.findall(r"\b(minute|hour|day|night|week|month|year)s\b", f"{context.about} {context.asked}"))
         options = readings_of(kind, f"{words} {units.pop()}s", today) if len(units) == 1 else ()
     if options is None:
         return None
@@ -174,16 +183,16 @@ def _allowed(slot: Slot, options: Sequence[Any], context: Context, today: date) 
 
     if slot.type == "date":
         days = (day._make(side if side and fits(side) else None for side in day) for day in options)
-        return [found for day in days if any(day) for found in settle_day(day, today, slot, context)]
+        return [found for day in days if any(day) for found in settle_day(day, today, context)]
     if slot.type == "time" and len(options) > 1:
-        settled = settle_time(options, slot, context)
+        settled = settle_time(options, context)
         return [clock for clock in settled if fits(clock)] or [clock for clock in options if fits(clock)]
     return [option for option in options if fits(option)]
 
 
 def _widened(kind: str, words: str, context: Context, today: date) -> tuple[str, Context]:
     """The whole value that `words` are part of, as "thirty" is of "thirty two" and "Friday" of "last Friday"."""
-    before, after, _ = context
+    before, after = context.before, context.after
     if kind in ("phone", "email"):
         return words, context
     starts = [word.start() for word in re.finditer(r"[£$€₹]|[\w'’]+", before)][-3:]

@@ -47,7 +47,8 @@ _CALENDAR = re.compile(
 )
 _ANCHOR = (
     rf"{_WEEKDAY}|{_MONTH}|{'|'.join(_NEAR)}|weekend|spring|summer|autumn|fall|winter|easter|christmas|xmas|new year"
-    r"|thanksgiving|(?:bank )?holidays?|half term|(?:19|20)\d\d|(?:this|next|last|coming|of|other) (?:day|week|month|year)"
+    r"|thanksgiving|(?:bank )?holidays?|half term|(?:19|20)\d\d"
+    r"|(?:this|next|last|coming|of|other) (?:day|week|month|year)"
     r"|(?:day|week|month|year)s? (?:ago|back|after next|before last)|asap|as soon as possible|\d\d?/(?:19|20)\d\d"
 )
 _FILLER = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import date, timedelta
+from decimal import Decimal
 from typing import Any
 
 from fewturn.dialogues.spellings.contacts import email_readings, phone_readings
@@ -20,8 +21,8 @@ READERS: dict[str, Callable[..., tuple[Any, ...] | None]] = {
     "email": email_readings,
     "phone": phone_readings,
 }
-ORDERED = ("number", "time", "date", "duration", "money")
-"""The types that can have a `min` and a `max`."""
+ORDERED = {"number": "12", "time": "17:30", "date": "2027-03-05", "duration": "90 minutes", "money": "40"}
+"""The types that can have a `min` and a `max`, each with an example."""
 
 
 def readings_of(kind: str, words: str, today: date) -> tuple[Any, ...] | None:
@@ -34,8 +35,8 @@ def size_of(reading: Any) -> Any:
 
 
 def bound_of(kind: str, limit: float | str, today: date) -> Any:
-    """A `min` or `max` as it is compared, or None if it is no exact value of the type. Times are on the 24-hour clock."""
-    readings = readings_of(kind, limit if isinstance(limit, str) else f"{limit:f}".rstrip("0").rstrip("."), today)
+    """A `min` or `max` as it is compared, or None if it is no exact value. Times are on the 24-hour clock."""
+    readings = readings_of(kind, limit if isinstance(limit, str) else f"{Decimal(str(limit)):f}", today)
     if kind == "date" and readings == ():  # as a bound, "in 6 months" is exact enough
         length = duration_readings(str(limit).removeprefix("in ").removesuffix(" ago"))
         return today + timedelta(length[0].days) * (-1 if str(limit).endswith("ago") else 1) if length else None
