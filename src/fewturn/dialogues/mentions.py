@@ -4,20 +4,24 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from fewturn.dialogues.normalize import is_implicit, is_number, is_time, normalize
+from fewturn.dialogues.normalize import WEEKDAYS, is_implicit, is_number, is_time, normalize
 from fewturn.dialogues.spellings import NUMBER_WORDS, times_in
 
 Range = tuple[int, int]
 
 _SPELLED = "|".join(word.replace(" ", "[ -]") for word in reversed(NUMBER_WORDS))
+_LARGE = rf"(?:a|{_SPELLED})(?:(?: hundred| thousand| million)+(?:(?: and)? (?:{_SPELLED}))?)+"
 _NUMBER = re.compile(
-    rf"(?<![\w:])(?<!\d[.,])(?:\d+(?:,\d{{3}})*(?:\.\d+)?|{_SPELLED})"
+    rf"(?<![\w:])(?<!\d[.,])(?:\d+(?:,\d{{3}})*(?:\.\d+)?|{_LARGE}|{_SPELLED})"
     r"(?!\w|[:.,]\d)",
     re.IGNORECASE,
 )
 _PRONOUN_BEFORE = re.compile(r"\b(that|this|the|which|another|any|no|each|every|other|an? \w+|the \w+) $", re.I)
 _PRONOUN_AFTER = re.compile(r" (of|that|which|in|is|with|near|more|moment|would|you)\b", re.IGNORECASE)
 _COUNT_BEFORE = re.compile(r"\b(for|just|only|of) $", re.IGNORECASE)
+_SHORT_DAY = re.compile(
+    r"\b(?:(?i:mon|tues?|weds|thu|thurs?|fri)|Wed|Sat|Sun|(?:^|(?<=on )|(?<=xt )|(?<=this ))(?i:wed|sat|sun))\b"
+)
 _ENDING = re.compile(r"(?:s|es|ly)?(?![^\W_])", re.IGNORECASE)
 UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7af]")
 
@@ -26,7 +30,7 @@ def find(value: str, text: str) -> list[Range]:
     """Each place where `text` says `value`, as (start, end), on word boundaries.
 
     Case, accents, spacing and punctuation inside the value do not matter, and a plural or `-ly` ending belongs to the
-    mention. Numbers are also found as words, and times in any usual spelling. Yes, no and dontcare are never found.
+    mention. Numbers, times and weekdays are found in any usual spelling. Yes, no and dontcare are never found.
     """
     if is_implicit(value) or not text:
         return []
@@ -34,12 +38,16 @@ def find(value: str, text: str) -> list[Range]:
     if is_time(key):
         return [(time.start, time.end) for time in times_in(text) if key in time.readings]
     if is_number(key):
-        return [place for place, number in _numbers(text) if number == key]
+        return [place for place, number in numbers_in(text) if number == key]
+    if key in WEEKDAYS:
+        short = (day.span() for day in _SHORT_DAY.finditer(text) if normalize(day[0]) == key)
+        return sorted({*_phrases(key, text), *_phrases(value.strip(), text), *short})
     return _phrases(value.strip(), text)
 
 
 @lru_cache(maxsize=4096)
-def _numbers(text: str) -> list[tuple[Range, str]]:
+def numbers_in(text: str) -> list[tuple[Range, str]]:
+    """Each number with its digits, but not those of a time."""
     times = [(time.start, time.end) for time in times_in(text) if time.certain]
     return [
         (match.span(), normalize(match[0].replace(",", "")))

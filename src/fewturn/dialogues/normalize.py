@@ -47,7 +47,7 @@ def join_items(items: Iterable[str]) -> str:
 
 
 def _number(text: str) -> str | None:
-    digits = in_digits(text)
+    digits = in_digits(re.sub("^a (?=hundred|thousand|million)", "one ", text))
     return digits.replace(",", "") if re.fullmatch(r"(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?", digits) else None
 
 

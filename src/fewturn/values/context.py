@@ -29,9 +29,10 @@ _GREETING = re.compile(r"^\W*(morning|afternoon|evening)\s*[,.!]")
 _UNTIL = r" ?(?:-|–|to|till?|until|and|or) ?"
 
 _PAST = re.compile(
-    r"\b(?:was|were|did|didn'?t|had|ago|since|been|bought|broke|came|went|got|took|fell|hit|lost|left|paid|sent|saw"
+    r"\b(?:was|were|did|didn'?t|had|ago|since|been|bought|broke|came|went|(?<!'s )(?<!ve )got|took|fell|hit|lost|left|paid|sent|saw"
     r"|began|found|stolen?|born|made|ran|gave|ate|spoke|rang|wrote|flew|drove|bit|burst|caught"
-    r"|(?<!be )(?<!it )(?<!is )(?<!are )(?<!get )(?<!them )(?!need|want|book|schedul|plann|prefer|interest|request"
+    r"|(?<!be )(?<!it )(?<!is )(?<!are )(?<!get )(?<!them )(?<!dy )"
+    r"(?!need|arrang|want|book|schedul|plann|prefer|interest|request"
     r"|requir|desir|expect|suppos|propos|intend|hop|lik|clos|marri|hundr)[a-z]{2,}[^e\W]ed)\b"
 )
 _FUTURE = re.compile(
@@ -39,8 +40,9 @@ _FUTURE = re.compile(
     r"|thinking|prefer|suits?|works|available|starts|begins|ends|leaves|arrives|goes|comes)\b|['’](?:ll|d like)\b"
 )
 _PAST_TOPIC = re.compile(
-    r"\b(?:incident|accident|loss|theft|damage|injury|purchase|transaction|onset|previous|claim|complaint|last seen)\b"
+    r"\b(?:incident|accident|loss|theft|damage|injury|purchase|transaction|onset|previous|claim|complaint)\b"
 )
+_AIMED = re.compile(r"\b(?:for|by|to) (?:the )?$", re.IGNORECASE)
 _BIRTH = re.compile(r"\b(?:birth|born|dob|birthdate)\b")
 
 
@@ -83,7 +85,7 @@ def settle_day(day: Day, today: date, context: Context) -> list[date]:
         return [past, future]
     direction = _direction(context) or ("past" if ahead > 300 else "future")
     near, far = (ahead, behind) if direction == "future" else (behind, ahead)
-    if near > 300 and far < 30:
+    if near > 300:
         return [past, future]
     return [future if direction == "future" else past]
 
@@ -92,7 +94,8 @@ def _direction(context: Context) -> Direction | None:
     """The slot's own wording counts most, then the tense of the clause and of the question, and last the topic."""
     clause = _clause(context.before.lower(), context.after.lower())
     question = re.split(r"[.!] ", context.asked.lower())[-1]
-    tense = _tense(context.about) or _tense(clause) or _tense(question)
+    aimed: Direction | None = "future" if _AIMED.search(context.before) else None
+    tense = _tense(context.about) or aimed or _tense(clause) or _tense(question)
     return tense or ("past" if _PAST_TOPIC.search(context.about) else None)
 
 

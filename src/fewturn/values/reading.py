@@ -22,6 +22,8 @@ from fewturn.values.context import Context, settle_day, settle_time
 _AGREEING = BOOLEANS | dict.fromkeys(("y", "yeah", "yep", "yup"), True) | dict.fromkeys(("n", "nope", "nah"), False)
 _LONGEST = 200
 """In characters, of any value but free text, and of the words on each side that are read with it."""
+_APART = re.compile(r"(?i) \d\d?(?![\w/]|[.,]\d)|(?<![\d:.,/])\d\d?,? |\b(to|till?)\b|\ba $")
+"""Beside a value, a small figure or the other end of a range is a value of its own."""
 _FORMS = {
     "number": "a number, such as 3",
     "time": "a time, such as 17:30",
@@ -113,7 +115,7 @@ def expected(slot: Slot) -> str:
 
 def _choice(slot: Slot, words: str) -> Reading | None:
     names, key = _names(slot), normalize(words)
-    found = names.get(words) or names.get(key)
+    found = names.get(words) or names.get(key or words.casefold())
     if is_yes_no(slot):
         said = _AGREEING.get(normalize(found or key))
         spelt = (value for value in (*slot.values, "yes", "no") if BOOLEANS.get(normalize(value)) == said)
@@ -153,19 +155,18 @@ def _typed(slot: Slot, words: str, context: Context, today: date) -> Reading | N
     if options is None:
         return None
     whole, context = _widened(kind, words, context, today)
-    if whole != words:
-        options = readings_of(kind, whole, today) or ()
+    if whole != words and (wider := readings_of(kind, whole, today) or ()) != options:
+        words, options = re.sub("(?i)^the ", "", whole), wider
     allowed = _allowed(slot, options, context, today)
     if options and not allowed:
         return None
-    shown = whole if kind in ("number", "time") else words
     if len(allowed) != 1:
-        return Reading(shown, None, True)
-    typed = allowed[0]
+        return Reading(words, None, True)
+    shown, typed = words, allowed[0]
     if kind == "time":
         shown, typed = typed, time(int(typed[:2]) % 24, int(typed[3:]))
     elif isinstance(typed, Decimal):
-        shown = whole if whole.isascii() and whole.isdecimal() else f"{typed:f}"
+        shown = words if words.isascii() and words.isdecimal() else f"{typed:f}"
         typed = int(typed) if typed == typed.to_integral_value() else typed
     if slot.pattern and not any(_matching(slot.pattern, str(form)) for form in (shown, typed)):
         return None
@@ -200,10 +201,7 @@ def _widened(kind: str, words: str, context: Context, today: date) -> tuple[str,
     spelled = not re.search(r"\d", words)
 
     def joins(added: str) -> bool:
-        stray = re.search(r"(?<![\d:.,/])\d\d?(?![\w:.,/])", added if spelled else in_digits(added))
-        return not (stray and added[:1].isspace() | added[-1:].isspace()) and not re.search(
-            r"(?i)\b(to|till?)\b|\ba $", added
-        )
+        return not _APART.search(added if spelled else in_digits(f"_{added}_").strip("_"))
 
     def is_value(text: str) -> bool:
         return bool(readings_of(kind, text, today))

@@ -108,9 +108,9 @@ def _named_day(match: re.Match[str], today: date) -> tuple[Day, ...]:
         return _fixed([in_this_week + week * _STEPS[match["week"]]])
     match match["after"] or match["which"]:
         case "next":  # on a Wednesday, "next Friday" is this week's to some and next week's to others
-            return _fixed([coming, in_this_week + week])
+            return _fixed([in_this_week + week, *[coming] * ((coming - today).days > 1)])
         case "last":
-            return _fixed([gone, in_this_week - week])
+            return _fixed([in_this_week - week, *[gone] * ((today - gone).days > 1)])
         case "coming" | "this coming":
             return _fixed([coming])
         case "past" | "this past" | "gone" | "just gone":

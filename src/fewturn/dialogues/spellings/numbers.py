@@ -46,6 +46,8 @@ def number_readings(words: str) -> tuple[Decimal, ...] | None:
     text = in_digits(words)
     if re.fullmatch(VAGUE_COUNT, text):
         return ()
+    if not re.search(r"\d", words) and re.fullmatch(r"\d+( (\d|0\d|oh)){2,}|(19|20) (\d\d|oh \d)", text):
+        text = text.replace("oh", "0").replace(" ", "")  # "four two one seven", "nineteen ninety"
     text = re.sub(rf"^(?:a )?({'|'.join(_IDIOMS)})(?: of)?\b", lambda idiom: _IDIOMS[idiom[1]], text)
     match = _NUMBER.fullmatch(text)
     if not match:
