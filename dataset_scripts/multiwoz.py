@@ -8,7 +8,7 @@ from pathlib import Path
 from datasets import Dataset, DatasetDict
 
 from fewturn.dialogues.about import About, with_about
-from fewturn.dialogues.model import Dialogue
+from fewturn.dialogues.model import Dialogue, domain_of
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.errors import FewturnError
 from fewturn.formats.corpus import Files, by_split, split_of
@@ -124,6 +124,6 @@ def _refuse_other_versions(corpus: Archive, config: str) -> None:
 def _cleaned(dialogue: Dialogue) -> Dialogue:
     turns = []
     for turn in dialogue.turns:
-        labels = {slot: woz_values("|".join(values)) for slot, values in (turn.state or {}).items()}
+        labels = {slot: woz_values("|".join(values), domain_of(slot)) for slot, values in (turn.state or {}).items()}
         turns.append(replace(turn, state=turn.state and {slot: values for slot, values in labels.items() if values}))
     return replace(dialogue, turns=turns)

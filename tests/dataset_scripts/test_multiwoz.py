@@ -108,3 +108,9 @@ def test_real_trade_copy_of_the_2_4_test_set(real_data):
     slots = {slot for dialogue in iter_dialogues(data["test"]) for turn in dialogue.turns for slot in turn.state}
     assert "hotel-bookstay" in slots
     assert slots <= set(about(data["test"]).schema)
+
+
+@pytest.mark.parametrize("label", ["north|east", "north>east", "north < east"])
+def test_alternatives_are_accepted_spellings(tmp_path, label):
+    write_zip(tmp_path / "MultiWOZ_2.1.zip", woz_members(area=label))
+    assert first_state(load_dataset("multiwoz", split="test", data_dir=tmp_path))["hotel-area"] == ("north", "east")

@@ -1,6 +1,6 @@
 """ConvLab-3's unified format: `dialogues.json` with `ontology.json`, usually in a zip."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from datasets import Dataset, DatasetDict
@@ -37,7 +37,7 @@ class ConvLabLayout(CorpusFormat):
         return _splits(member_records(corpus, corpus.find(_DIALOGUES) or _DIALOGUES), corpus, corpus.place)
 
 
-def _splits(records: Sequence[tuple[str, Any]], corpus: Archive, name: str) -> Dataset | DatasetDict:
+def _splits(records: Iterable[tuple[str, Any]], corpus: Archive, name: str) -> Dataset | DatasetDict:
     groups: dict[str | None, list[Dialogue]] = {}
     woz = False
     for place, record in records:
@@ -73,7 +73,7 @@ def _state(turn: Any, place: str, woz: bool) -> State | None:
     for domain, slots in turn["state"].items():
         for name, label in slots.items():
             text = "|".join(texts_of(label, f"{place}: the value of {domain}-{name}"))
-            if values := woz_values(text) if woz else texts_of(text.split("|"), place):
+            if values := woz_values(text, domain) if woz else texts_of(text.split("|"), place):
                 state[_slot_name(domain, name, woz)] = values
     return state
 

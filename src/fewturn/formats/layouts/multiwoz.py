@@ -25,8 +25,8 @@ _NOT_SLOTS = ("booked", "ticket")
 
 class MultiWOZLayout(CorpusFormat):
     def recognises_one(self, source: Source) -> bool:
-        first = next(iter(source.json.values()), None) if isinstance(source.json, dict) else None
-        return isinstance(first, dict) and "log" in first
+        first = next(iter(source.first.values()), None)
+        return isinstance(first, dict) and "log" in first and source.json is source.first
 
     def read_one(self, source: Source) -> Dataset | DatasetDict:
         beside = [source.path.with_name(name) for names in LISTS.values() for name in names]
@@ -81,5 +81,5 @@ def _labels(metadata: Any, place: str) -> Iterator[tuple[str, Values]]:
                 if label in ("", "not mentioned") or name in _NOT_SLOTS:
                     continue
                 text = label if type(label) is str else "|".join(texts_of(label, f"{place}: {domain}-{name}"))
-                if values := woz_values(text):
+                if values := woz_values(text, domain):
                     yield woz_slot(domain, prefix + name), values

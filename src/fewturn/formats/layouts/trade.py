@@ -64,7 +64,7 @@ def _state(beliefs: Any, place: str, domain: str | None) -> State:
 
 def _label(slot: str, text: str) -> tuple[str, Values]:
     domain, _, name = slot.partition("-")
-    return woz_slot(domain, name), woz_values(text)
+    return woz_slot(domain, name), woz_values(text, domain)
 
 
 def _pair(slot: str, values: Values) -> list[str]:

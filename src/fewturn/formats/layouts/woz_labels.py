@@ -1,5 +1,6 @@
 """How MultiWOZ and the layouts made from it spell slots and values."""
 
+import re
 from functools import lru_cache
 
 from fewturn.dialogues.model import DONTCARE, Values
@@ -24,7 +25,7 @@ def spaced_slot(slot: str) -> str:
 
 
 @lru_cache(maxsize=16384)
-def woz_values(label: str) -> Values:
-    """The accepted spellings in a label such as `a|b`. An absent slot has none."""
-    parts = (part.strip() for part in label.split("|"))
+def woz_values(label: str, domain: str) -> Values:
+    """The accepted spellings in a label such as `a|b`, or MultiWOZ's `a>b` and `a<b`. An absent slot has none."""
+    parts = (part.strip() for part in re.split(r"\||(?<=\w) ?[<>] ?(?=\w)" if domain in _DOMAINS else r"\|", label))
     return tuple(dict.fromkeys(DONTCARE if p.lower() in _DONTCARE else p for p in parts if p.lower() not in _ABSENT))
