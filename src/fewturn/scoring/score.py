@@ -16,6 +16,7 @@ from fewturn.dialogues.normalize import normalize
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.errors import unknown
 from fewturn.scoring.bootstrap import interval
+from fewturn.scoring.changes import by_kind, carried_over, right_changes, warn_of_changes
 from fewturn.scoring.outcomes import Cleaned, Outcome, classify
 from fewturn.scoring.pairs import pair_up
 from fewturn.scoring.scores import Scores, SlotScores
@@ -57,11 +58,16 @@ def score(
 
     tally = _Tally(_as_predicate(seen))
     clean = cache(PROFILES[profile])
-    outcomes = []
+    tagged = any(turn.kinds for truth, _ in pairs for turn in truth.turns)
+    lists = {spelled.get(name.casefold(), name) for name, slot in facts.schema.items() if slot.many}
+    outcomes, verdicts, carried = [], [], Counter[bool]()
     for pair in pairs:
         truths, guesses = ([_cleaned(turn.state, clean, spelled) for turn in side.turns] for side in pair)
         wrong = list(map(tally.add, truths, guesses))
         outcomes.append(Outcome(*pair, tuple(classify(truths, guesses, wrong))))
+        verdicts.append(list(right_changes(truths, guesses, lists)) if tagged else [])
+        carried.update(carried_over(truths, guesses))
+    warn_of_changes(carried)
     right, lengths = [outcome.hits for outcome in outcomes], [outcome.turns for outcome in outcomes]
     turns = sum(lengths)
 
@@ -89,6 +95,7 @@ def score(
         turns=turns,
         nonempty_turns=tally.nonempty.total(),
         by_slot={name: tally.of_slot(name, turns) for name in sorted({*counted, *tally.slots})},
+        by_kind=by_kind(zip(outcomes, verdicts, strict=True)) if tagged else None,
         signature="|".join(f"{key}:{value}" for key, value in signature.items()),
         outcomes=tuple(outcomes),
     )

@@ -19,6 +19,14 @@ class SlotScores:
 
 
 @dataclass(frozen=True)
+class KindScores:
+    """The turns of one kind, and the share of them whose predicted changes are the labelled ones."""
+
+    turns: int
+    accuracy: float
+
+
+@dataclass(frozen=True)
 class Scores:
     """Percentages from 0 to 100. A figure is None where there is nothing to measure it on."""
 
@@ -37,6 +45,7 @@ class Scores:
     turns: int
     nonempty_turns: int
     by_slot: dict[str, SlotScores]
+    by_kind: dict[str, KindScores] | None
     signature: str
     outcomes: tuple[Outcome, ...] = field(repr=False, compare=False)
     """Each dialogue's result, sorted by id. They hold its text, so `to_dict` leaves them out."""
@@ -73,14 +82,22 @@ class Scores:
 
     def __str__(self) -> str:
         lines = [f"{label:<24}{value:7.2f}  {note}".rstrip() for label, value, note in self.figures()]
-        return printable("\n".join([*lines, "", *self._table(), self.size, self.signature]))
+        return printable("\n".join([*lines, "", *self._slot_table(), *self._kind_table(), self.size, self.signature]))
 
-    def _table(self) -> list[str]:
+    def _slot_table(self) -> list[str]:
         if not self.by_slot:
             return []
         rows = [["slot", "active", "accuracy", "precision", "recall", "F1"]]
         for name, slot in self.by_slot.items():
             figures = (slot.accuracy, slot.precision, slot.recall, slot.f1)
             rows.append([name, f"{slot.active:,}", *("-" if value is None else f"{value:.1f}" for value in figures)])
-        width = max(len(row[0]) for row in rows)
-        return [*(row[0].ljust(width) + "".join(cell.rjust(11) for cell in row[1:]) for row in rows), ""]
+        return _table(rows)
+
+    def _kind_table(self) -> list[str]:
+        rows = [[kind, f"{own.turns:,}", f"{own.accuracy:.1f}"] for kind, own in (self.by_kind or {}).items()]
+        return _table([["kind of turn", "turns", "accuracy"], *rows]) if rows else []
+
+
+def _table(rows: list[list[str]]) -> list[str]:
+    width = max(len(row[0]) for row in rows)
+    return [*(row[0].ljust(width) + "".join(cell.rjust(11) for cell in row[1:]) for row in rows), ""]
