@@ -110,3 +110,34 @@ def test_a_file_answers_to_train_and_to_the_split_in_its_name(tmp_path):
 def test_an_option_that_does_not_apply_is_refused(tmp_path, option, message):
     with pytest.raises(FewturnError, match=message):
         load_dataset(write_json(tmp_path / "mine.jsonl", record("a")), **option)
+
+
+def with_configs(folder, configs):
+    folder_of(folder, "data/train-0.jsonl", "data/test-0.jsonl", "more/train-0.jsonl", "more/train-1.jsonl")
+    (folder / "README.md").write_text(f"---\nconfigs: {configs}\n---\n")
+    return folder
+
+
+def test_a_cards_configurations_stay_apart(tmp_path):
+    splits = "[{split: train, path: data/train-*}, {split: dev, path: data/test-*}]"
+    with_configs(tmp_path, f"[{{config_name: grown, data_dir: more}}, {{config_name: default, data_files: {splits}}}]")
+    assert ids(load_dataset(tmp_path)) == {"train": ["data/train-0.jsonl"], "validation": ["data/test-0.jsonl"]}
+    assert ids(load_dataset(tmp_path, "grown")) == {"train": ["more/train-0.jsonl", "more/train-1.jsonl"]}
+    with pytest.raises(FewturnError, match="Choose from: default, grown"):
+        load_dataset(tmp_path, "more")
+
+
+@pytest.mark.parametrize(
+    ("configs", "message"),
+    [
+        ("[{config_name: a, data_dir: data}, {config_name: b, data_dir: more}]", "has the configurations a, b"),
+        ("[{config_name: a, data_files: ../outside.jsonl}]", "lies outside"),
+        ("[{config_name: a, data_dir: ..}]", "lies outside"),
+        ("[{config_name: a, data_files: 'none/*'}]", "needs data files"),
+        ("[{data_files: data/*}]", "cannot follow"),
+    ],
+)
+def test_a_card_that_names_no_one_set_of_its_own_files_is_refused(tmp_path, configs, message):
+    folder_of(tmp_path, "outside.jsonl")
+    with pytest.raises(FewturnError, match=message):
+        load_dataset(with_configs(tmp_path / "set", configs))
