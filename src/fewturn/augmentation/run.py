@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from datasets import Dataset, DatasetDict
+from datasets import Dataset, DatasetDict, IterableDataset, IterableDatasetDict
 from datasets.utils import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
 
 import fewturn
@@ -20,7 +20,7 @@ from fewturn.augmentation.contract import Augmenter
 from fewturn.augmentation.drawing import Keys, Stream, gather
 from fewturn.dialogues.about import about, with_about
 from fewturn.dialogues.model import Dialogue
-from fewturn.dialogues.rows import is_comprehension, iter_dialogues, iter_rows
+from fewturn.dialogues.rows import first_rows, is_comprehension, iter_dialogues, iter_rows
 from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.shots import select_domain
 from fewturn.dialogues.splits import pick_split
@@ -32,10 +32,12 @@ log = logging.getLogger(__name__)
 
 GROUP = "fewturn.augmenters"
 Method = str | type[Augmenter]
+STREAMED_ROWS = 10_000
+"""How many rows of a stream the methods are fitted on."""
 
 
 def augment(
-    dataset: Dataset | DatasetDict,
+    dataset: Dataset | DatasetDict | IterableDataset | IterableDatasetDict,
     method: Method | Sequence[Method] = "values",
     n: int = 1000,
     seed: int = 0,
@@ -54,6 +56,8 @@ def augment(
         raise FewturnError(f"Cannot make {n} rows. Ask for 1 or more.")
     methods = _methods(method, {key: value for key, value in options.items() if value is not None})
     dataset = pick_split(dataset, "learn")
+    if isinstance(dataset, IterableDataset):
+        dataset = first_rows(dataset, STREAMED_ROWS)
     facts = replace(about(dataset), schema=about(dataset).schema | read_schema(schema))
     dataset = with_about(dataset, facts)
     streams = list(_streams(dataset, methods, seed))

@@ -1,15 +1,20 @@
 """Dialogues as rows of a Hugging Face `Dataset`."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from itertools import islice
 from typing import Any
 from uuid import uuid4
 
 import pyarrow as pa
-from datasets import Dataset, DatasetDict, Features, List, Value
+from datasets import Dataset, DatasetDict, Features, IterableDataset, List, Value
 
-from fewturn.dialogues.about import About, with_about
+from fewturn.dialogues.about import About, about, with_about
 from fewturn.dialogues.model import Dialogue, Turn, domains_in
 from fewturn.errors import FewturnError
+
+log = logging.getLogger(__name__)
 
 Row = dict[str, Any]
 
@@ -95,14 +100,29 @@ def from_row(row: Mapping[str, Any]) -> Dialogue:
     )
 
 
+def iter_tables(rows: Iterable[Row], features: Features) -> Iterator[pa.Table]:
+    """A thousand rows at a time, as Python's objects take many times the memory of Arrow's."""
+    rest, schema = iter(rows), features.arrow_schema
+    while batch := list(islice(rest, 1000)):
+        yield pa.Table.from_pylist(batch, schema=schema)
+
+
 def rows_to_dataset(rows: Iterable[Row], features: Features, facts: About | None = None) -> Dataset:
     """An in-memory data set. Its fingerprint is new, so `map` never finds another one's cached rows."""
-    table = pa.Table.from_pylist(list(rows), schema=features.arrow_schema)
+    table = pa.concat_tables(list(iter_tables(rows, features)) or [features.arrow_schema.empty_table()])
     return with_about(Dataset(table, fingerprint=uuid4().hex[:16]), facts or About())
 
 
 def to_dataset(dialogues: Iterable[Dialogue], facts: About | None = None) -> Dataset:
     return rows_to_dataset(map(to_row, dialogues), DIALOGUE_FEATURES, facts)
+
+
+def first_rows(stream: IterableDataset, most: int) -> Dataset:
+    """The start of a stream, in memory. It warns if the stream goes on."""
+    rows = list(islice(stream.with_format(None), most + 1))
+    if len(rows) > most:
+        log.warning("Using the stream's first %s rows. Shuffle it first for a fairer sample.", f"{most:,}")
+    return with_about(Dataset.from_list(rows[:most], stream.features), about(stream))
 
 
 def iter_rows(dataset: Dataset) -> Iterator[Row]:

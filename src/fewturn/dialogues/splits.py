@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from datasets import Dataset, DatasetDict
+from datasets import Dataset, DatasetDict, IterableDatasetDict
 
 from fewturn.errors import FewturnError
 
@@ -12,7 +12,7 @@ _PREFERRED: dict[Purpose, tuple[str, ...]] = {"learn": ("seed", "train"), "test"
 
 def pick_split(data: Dataset | DatasetDict, purpose: Purpose) -> Dataset:
     """`seed` or else `train` to learn from, and never `test`; `test` to be tested on; or the only split there is."""
-    if not isinstance(data, DatasetDict):
+    if not isinstance(data, DatasetDict | IterableDatasetDict):
         return data
     for name in _PREFERRED[purpose]:
         if name in data:
