@@ -34,9 +34,9 @@ class HWU64(Corpus):
 
     def dialogues(self, files: Contents, schema: Schema) -> Iterator[tuple[str, Dialogue]]:
         domains = schema.domains
-        for split, row, spans in _rows(files):
+        for number, (split, row, spans) in enumerate(_rows(files)):
             domain = row["scenario"]
-            dialogue = one_turn(row["answerid"], domain, _SPAN.sub(r"\2", row["answer_annotation"]), spans)
+            dialogue = one_turn(f"{domain}-{number}", domain, _SPAN.sub(r"\2", row["answer_annotation"]), spans)
             if dialogue and domain in domains and all(f"{domain}-{slot}" in schema for slot, _ in spans):
                 yield split, dialogue
 
