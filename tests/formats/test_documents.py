@@ -7,7 +7,7 @@ import pytest
 
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
-from fewturn.formats import documents
+from fewturn.formats import documents, files
 from fewturn.formats.read import read_file
 from fewturn.formats.schema_file import read_schema, write_schema
 
@@ -64,12 +64,12 @@ def test_nesting_up_to_the_limit_is_read(file):
 
 
 def test_packed_data_may_not_unpack_past_the_limit(file, tmp_path, monkeypatch):
-    monkeypatch.setattr(documents, "FREE_EXPANSION", documents.MIB)
-    padding = " " * 4 * documents.MIB
+    monkeypatch.setattr(files, "FREE_EXPANSION", files.MIB)
+    padding = " " * 4 * files.MIB
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("data.json", padding)
     pq.write_table(pa.table({"id": [padding]}), tmp_path / "a.parquet", compression="zstd")
-    pq.write_table(pa.table({"id": [padding[:10_000]] * 500}), tmp_path / "repeats.parquet")
+    pq.write_table(pa.table({"turns": [[{"user": padding[:10_000]}]] * 500}), tmp_path / "repeats.parquet")
     for path in (file(gzip.compress(padding.encode())), *tmp_path.glob("*.*")):
         with pytest.raises(FewturnError, match="limit"):
             read_file(path)
@@ -93,6 +93,6 @@ def test_a_schema_file_round_trips(tmp_path, name):
 
 def test_a_bad_schema_file_is_named(file, tmp_path):
     with pytest.raises(FewturnError, match=r"s\.yaml: clinic-day has a bad field 'type'"):
-        read_schema(file("clinic: {day: {type: date}}", "s.yaml"))
+        read_schema(file("clinic: {day: {type: colour}}", "s.yaml"))
     with pytest.raises(FewturnError, match=r"missing\.yaml does not exist"):
         read_schema(tmp_path / "missing.yaml")

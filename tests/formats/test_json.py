@@ -84,7 +84,7 @@ def test_states(read, state, expected):
         (one_turn('{"user": "Hi", "state": "a-x"}'), "state is not an object"),
         (one_turn('{"user": "\\ud800"}'), "half of a character"),
         (json.dumps(FIRST | {"fewturn": {"format": 99}}), "Upgrade"),
-        (LINES.encode("utf-16"), "not UTF-8"),
+        (LINES.encode() + "こんにちは、予約".encode("sjis"), "line 3 is not UTF-8"),
         (gzip.compress(LINES.encode(), mtime=0)[:-12], "damaged gzip"),
         (b"PAR1 and no more", "damaged parquet"),
         (b"PK\3\4 and no more", "damaged zip"),

@@ -93,7 +93,7 @@ def test_a_sheet_with_no_slots_is_unlabelled(read):
         (SHEET.replace("clinic-doctor", "Clinic-Day"), "two columns for 'clinic-day'"),
         (SHEET.replace("clinic-doctor", ""), "line 2: column 4 holds 'Dr Lind' but has no heading"),
         (SHEET.replace("clinic-doctor", "doctor"), "'doctor' is not `domain-name`"),
-        ("id,user,Flowers,Pick-up time\nd,Hi,,", "Write 'pick up time' if it names no domain"),
+        ("id,user,Flowers,Gift-wrap\nd,Hi,,", "Write 'gift wrap' if it names no domain"),
         (SHEET.replace("system", "sytem"), "Rename it to 'system'"),
         ("system,user\n,Hi", "no 'id' column"),
         ("id,user,state\nd,Hi,{}", "whole state in one cell"),

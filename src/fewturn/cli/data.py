@@ -8,7 +8,19 @@ from typing import Annotated
 import typer
 
 from fewturn.cli import views
-from fewturn.cli.options import AsJson, Config, Data, Domain, OutFile, SchemaFile, Seed, Split, open_data, show
+from fewturn.cli.options import (
+    AsJson,
+    Config,
+    Data,
+    Domain,
+    OutFile,
+    SchemaFile,
+    Seed,
+    Split,
+    open_data,
+    show,
+    spool_data,
+)
 from fewturn.errors import FewturnError
 from fewturn.terminal import counted
 
@@ -39,7 +51,7 @@ def convert(
     from fewturn.dialogues.rows import is_comprehension
     from fewturn.dialogues.shots import sample_shots, select_domain
     from fewturn.formats.schema_file import read_schema, sheet_domain
-    from fewturn.formats.write import write_file, writer_for
+    from fewturn.formats.write import write_dialogues, write_file, writer_for
     from fewturn.outputs import check_file
 
     reshape = {"mrc": to_comprehension, "squad": to_comprehension, "dialogues": from_comprehension}
@@ -48,7 +60,14 @@ def convert(
     writer_for(output, layout)
     check_file(output, [data, schema])
     declared = read_schema(schema)
-    dataset = open_data(data, config, split, "learn" if shots and not split else "any", sheet_domain(domain, declared))
+    named = sheet_domain(domain, declared)
+    if not shots and to not in ("mrc", "squad") and (spool := spool_data(data, config, split, named)) is not None:
+        spool.facts = replace(spool.facts, schema=spool.facts.schema | declared)
+        spool = spool.of_domain(domain) if domain else spool
+        count = write_dialogues(spool, output, spool.facts, to=layout, inputs=[data, schema])
+        show(f"Wrote {counted(count, 'dialogues')} to {output}")
+        return
+    dataset = open_data(data, config, split, "learn" if shots and not split else "any", named)
     dataset = with_about(dataset, replace(about(dataset), schema=about(dataset).schema | declared))
     if shots:
         dataset = sample_shots(dataset, domain, shots, seed)

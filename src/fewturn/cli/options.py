@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from datasets import Dataset
 
     from fewturn.dialogues.splits import Purpose
+    from fewturn.formats.shelf import Spool
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +42,29 @@ def open_data(
     unit = "questions" if is_comprehension(dataset) else "dialogues"
     log.info("Loaded %s: %s %s", about(dataset).name or data, f"{len(dataset):,}", unit)
     return dataset
+
+
+def open_dialogues(
+    data: str, config: str | None, split: str | None, purpose: "Purpose", domain: str | None = None
+) -> "Spool":
+    """As `open_data`, with the dialogues on disk, so that a file of any size takes the same memory."""
+    from fewturn.formats.shelf import spooled
+
+    spool = spool_data(data, config, split, domain)
+    return spooled(open_data(data, config, split, purpose, domain)) if spool is None else spool
+
+
+def spool_data(data: str, config: str | None, split: str | None, domain: str | None) -> "Spool | None":
+    """None unless `data` is a file of dialogues that can be read in pieces."""
+    from fewturn.formats.read import spool_file
+    from fewturn.loading.load import resolve_data
+
+    target = resolve_data(data)
+    if config or split or target.kind != "path" or not Path(target.name).is_file():
+        return None
+    if (spool := spool_file(target.name, domain=domain)) is not None:
+        log.info("Loaded %s: %s dialogues", spool.facts.name, f"{len(spool):,}")
+    return spool
 
 
 def domain_for_sheets(domain: str | None, schema: Path | None) -> str | None:

@@ -49,7 +49,7 @@ def score(
     if report:
         check_file(report, inputs)
 
-    from fewturn.formats.sheet_reader import DEFAULT_DOMAIN
+    from fewturn.formats.contract import DEFAULT_DOMAIN
     from fewturn.scoring import score as scoring
     from fewturn.scoring.compare import compare
 

@@ -5,24 +5,29 @@ import re
 import unicodedata
 from contextlib import suppress
 
+import yaml
+
 from fewturn.dialogues.model import Values
 from fewturn.errors import FewturnError
-from fewturn.formats.documents import json_values
+from fewturn.formats.json_stream import JSONReader
 
 WITHDRAWN = "-"
+DECLINED = "?"
 ERRORS = ("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A")
 
 _FORMULA = ("=", "+", "-", "@")
 _FRAGILE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_x[0-9A-Fa-f]{4}_")
 """What CSV or xlsx would drop or change."""
+_LIST = re.compile(r"""\[[^][]*["'“”„‘’][^][]*\]""")
+_STRAIGHT = str.maketrans("“”„‘’", '"""\'\'')
 
 
 def read_cell(cell: str) -> Values:
     """The texts in a cell: none if it is blank, and exactly those listed if it is a JSON list of strings."""
     cell = cell.strip()
-    if cell.startswith("[") and cell.endswith('"]'):
+    if cell.startswith("[") and cell.endswith("]") and '"' in cell:
         with suppress(ValueError):
-            [(_, texts)] = json_values(cell, "")
+            [(_, texts)] = JSONReader(cell, "").values()
             if all(isinstance(text, str) for text in texts):
                 return tuple(texts)
     if cell.startswith("'") and cell[1:].startswith(_FORMULA):
@@ -32,22 +37,39 @@ def read_cell(cell: str) -> Values:
 
 def read_text(cell: str, place: str) -> str | None:
     """The one text in a cell, or None if it is blank."""
-    texts = read_value(cell, place)
+    if cell.strip() in ERRORS:
+        raise FewturnError(f"{place} holds the spreadsheet error {cell.strip()}. Type the text in its place.")
+    texts = read_cell(cell)
     return cell.strip() if len(texts) > 1 else next(iter(texts), None)
 
 
 def read_value(cell: str, place: str) -> Values:
-    if cell.strip() in ERRORS:
-        raise FewturnError(f"{place} holds the spreadsheet error {cell.strip()}. Type the text in its place.")
+    """The spellings in a slot's cell. A typed list may have the curly or single quotes that programs put in."""
+    if read_text(cell, place) == cell and _LIST.fullmatch(cell) and len(read_cell(cell)) == 1:
+        with suppress(yaml.YAMLError, RecursionError):
+            texts = yaml.load(cell.translate(_STRAIGHT), yaml.BaseLoader)
+            if all(isinstance(text, str) for text in texts):
+                return tuple(texts)
+        raise FewturnError(f'{place} holds a broken list. Write it as in ["18:00", "6 pm"].')
     return read_cell(cell)
+
+
+def read_names(cell: str) -> tuple[str, ...]:
+    """Domains or kinds, separated by commas."""
+    if not (cell := cell.strip()):
+        return ()
+    return read_cell(cell) if cell.startswith("[") else tuple(n for part in cell.split(",") for n in read_cell(part))
 
 
 def write_cell(*texts: str) -> str:
     """A cell that reads back as `texts`: the plain text wherever that does."""
     plain = texts[0]
-    if read_cell(plain) == texts and plain not in (WITHDRAWN, *ERRORS) and not _FRAGILE.search(plain):
-        return plain
-    return json_cell(texts)
+    special = plain in (WITHDRAWN, DECLINED, *ERRORS) or _FRAGILE.search(plain) or _LIST.fullmatch(plain)
+    return json_cell(texts) if special or read_cell(plain) != texts else plain
+
+
+def write_names(names: tuple[str, ...]) -> str:
+    return ", ".join(names) if all(re.fullmatch(r"[a-zA-Z][\w -]*(?<! )", n, re.A) for n in names) else json_cell(names)
 
 
 def json_cell(content: object) -> str:

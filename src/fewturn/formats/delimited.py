@@ -1,50 +1,54 @@
 """Sheets as CSV and TSV."""
 
+import codecs
 import csv
-import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, product
 from pathlib import Path
 from typing import ClassVar
 
 from datasets import Dataset
 
+from fewturn.dialogues.about import About
+from fewturn.dialogues.model import Dialogue
 from fewturn.errors import FewturnError
+from fewturn.formats import files
 from fewturn.formats.cells import defuse
-from fewturn.formats.contract import Format, Source
-from fewturn.formats.documents import MAX_BYTES
-from fewturn.formats.sheet_reader import Line, find_header, read_sheet
-from fewturn.formats.sheet_writer import to_table
+from fewturn.formats.contract import Placed, Source
+from fewturn.formats.sheet_columns import HEADER_WITHIN, find_header
+from fewturn.formats.sheet_reader import Line, note_titles, read_sheet
+from fewturn.formats.sheet_writer import SheetFormat, to_table
 
 
-class CSV(Format):
+class CSV(SheetFormat):
     suffixes: ClassVar[tuple[str, ...]] = (".csv",)
     separator = ","
 
     def recognises(self, source: Source) -> bool:
-        # Zips, PDFs and the workbooks of Excel 2003 are not text.
-        return not source.data.startswith((b"PK\3\4", b"PK\5\6", b"%PDF", b"\xd0\xcf\x11\xe0"))
+        return source.is_text
 
     def read(self, source: Source) -> Dataset:
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
-        stream = io.StringIO(source.text, newline=None)
-        for separator in ",;\t|":
-            stream.seek(0)
+        return source.collect(self.stream(source))
+
+    def stream(self, source: Source) -> Placed:
+        csv.field_size_limit(max(csv.field_size_limit(), files.MAX_RECORD))
+        lines = _text_lines(source)
+        top = list(islice(lines, HEADER_WITHIN))
+        for loose, separator in product((False, True), ",;\t|"):
             # Line by line, so that a stray quote in a title cannot swallow the header.
-            rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in stream)
-            if (above := find_header(rows)) is not None:
-                stream.seek(0)
-                return read_sheet(list(_lines(stream, above, separator, source.name)), source)
+            rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in top]
+            if (above := find_header(rows, loose=loose)) is not None:
+                note_titles([(f"{source.name}, line {n}", row) for n, row in enumerate(rows[:above], 1)], source)
+                return read_sheet(_rows(chain(top[above:], lines), above, separator, source.name), source)
         raise FewturnError(
             f"{source.name}, line 1 starts neither JSON nor a sheet. "
             "Give one JSON object a line, or a header row with id, system, user and then the slots."
         )
 
-    def write(self, dataset: Dataset, path: Path) -> None:
-        stream = io.StringIO()
-        csv.writer(stream, delimiter=self.separator).writerows(map(defuse, row) for row in to_table(dataset))
-        text = stream.getvalue()
-        # Excel needs the byte-order mark to read anything but ASCII.
-        path.write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig"))
+    def write_dialogues(self, dialogues: Iterable[Dialogue], facts: About, path: Path) -> None:
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, delimiter=self.separator).writerows(map(defuse, r) for r in to_table(dialogues, facts))
+        _mark_unless_ascii(path)
 
 
 class TSV(CSV):
@@ -52,10 +56,27 @@ class TSV(CSV):
     separator = "\t"
 
 
-def _lines(stream: io.StringIO, above: int, separator: str, name: str) -> Iterator[Line]:
-    for _ in range(above):
-        stream.readline()
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
+def _mark_unless_ascii(path: Path) -> None:
+    """Excel needs the byte-order mark to read anything but ASCII."""
+    with path.open("rb") as file:
+        if all(line.isascii() for line in file):
+            return
+    unmarked = path.rename(path.with_name(f"{path.name}.unmarked"))
+    with unmarked.open("rb") as file, path.open("wb") as marked:
+        marked.writelines(chain([codecs.BOM_UTF8], file))
+    unmarked.unlink()
+
+
+def _text_lines(source: Source) -> Iterator[str]:
+    with source.open_text() as stream:
+        for number, line in enumerate(iter(lambda: stream.readline(files.MAX_RECORD), ""), 1):
+            if len(line) == files.MAX_RECORD:
+                raise files.too_large(f"{source.name}, line {number}", files.MAX_RECORD)
+            yield line
+
+
+def _rows(lines: Iterable[str], above: int, separator: str, name: str) -> Iterator[Line]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = above + 1
     try:
         for cells in reader:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from decimal import Decimal
 from difflib import get_close_matches
 from functools import lru_cache
@@ -10,13 +10,26 @@ from typing import Any
 
 from fewturn.errors import FewturnError
 
+Note = Callable[[str, str], None]
+"""Takes what a reader leaves out, such as `the key "mood"`, and its place."""
+
+NUMBERS = ("turn", "turnid", "turnidx", "turnindex", "turnnumber", "turnno", "seq", "sequence", "messageindex")
+TIMES = ("timestamp", "createdat", "createtime", "created", "sentat", "time", "ts", "datetime")
+
+_BOOKKEEPING = re.compile(
+    "|".join((*NUMBERS, *TIMES))
+    + r"|.*(?<!a)ids?|.*tokens|.*reason|reasoning.*|toolcalls|functioncall|updatedat|type|name|status|model|object"
+    r"|index|weight|usage|logprobs|cachecontrol|annotations|phase|lang(uage)?|fewturn"
+)
+"""Keys that hold nothing that a person said or labelled."""
 _HALF = re.compile(r"[\ud800-\udfff]")
 
 
 def fields_of(content: Any, place: str, known: tuple[str, ...] = ()) -> dict[str, Any]:
     """An object's fields under lower-case keys, less the null ones. A misspelling of a `known` key is an error."""
     if not isinstance(content, Mapping):
-        raise FewturnError(f'{place} is {_describe(content)}. Write an object, as in {{"{known[0]}": ...}}.')
+        example = f', as in {{"{known[0]}": ...}}' if known else ""
+        raise FewturnError(f"{place} is {_describe(content)}. Write an object{example}.")
     fields: dict[str, Any] = {}
     for key, value in content.items():
         name = str(key).strip().lower()
@@ -31,6 +44,32 @@ def fields_of(content: Any, place: str, known: tuple[str, ...] = ()) -> dict[str
 @lru_cache(maxsize=4096)
 def nearest_key(name: str, known: tuple[str, ...]) -> str | None:
     return next(iter(get_close_matches(name, known, n=1, cutoff=0.8)), None)
+
+
+@lru_cache(maxsize=4096)
+def squeezed(key: str) -> str:
+    """One spelling for `chat_id`, `chatId` and "Chat ID"."""
+    return re.sub(r"[\s_-]+", "", key.lower())
+
+
+def key_among(fields: Mapping[Any, Any], names: tuple[str, ...]) -> str | None:
+    """The key of `fields` that spells the earliest of the squeezed `names`."""
+    return _key_among(tuple(fields), names)
+
+
+@lru_cache(maxsize=4096)
+def _key_among(keys: tuple[Any, ...], names: tuple[str, ...]) -> str | None:
+    spelled = {squeezed(str(key)): key for key in reversed(keys)}
+    return next((spelled[name] for name in names if name in spelled), None)
+
+
+def unread(fields: Mapping[str, Any], read: Collection[str | None]) -> dict[str, Any]:
+    """The other fields that hold something, and may be words or labels."""
+    return {k: v for k, v in fields.items() if k not in read and v and not _BOOKKEEPING.fullmatch(squeezed(k))}
+
+
+def unnoted(what: str, place: str) -> None:
+    """The `Note` of a caller that has nobody to tell."""
 
 
 def text_of(value: Any, place: str) -> str:

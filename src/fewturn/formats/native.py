@@ -1,28 +1,30 @@
 """fewturn's own rows as JSON Lines, a JSON array or parquet. All three are read in the same way."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import ClassVar
 
 from datasets import Dataset
 
-from fewturn.dialogues.about import About, about
+from fewturn.dialogues.about import About, about, with_about
+from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.rows import (
     COMPREHENSION_FEATURES,
     DIALOGUE_FEATURES,
+    Row,
     is_comprehension,
     iter_dialogues,
     iter_rows,
     rows_to_dataset,
     to_row,
 )
-from fewturn.formats.contract import Format, Source
-from fewturn.formats.fields import fields_of
-from fewturn.formats.parquet import write_parquet
+from fewturn.formats.contract import Format, Placed, Source
+from fewturn.formats.logs import is_log, read_log
+from fewturn.formats.parquet import write_parquet, write_rows
 from fewturn.formats.questions import is_question, parse_question, question_record
-from fewturn.formats.records import is_message, parse_dialogue, to_record
+from fewturn.formats.records import parse_dialogue, to_record
 
 
 def carried(dataset: Dataset) -> About:
@@ -35,60 +37,57 @@ class _Records(Format):
         return source.is_json or source.is_parquet
 
     def read(self, source: Source) -> Dataset:
-        questions = is_question(source.first)
-        rows, facts = [], None
-        for number, (place, record) in enumerate(_conversations(source), 1):
-            with source.record():
-                if isinstance(record, dict) and record.get("fewturn") is not None:
-                    found = About.from_dict(record["fewturn"], place)
-                    facts = found if facts is None else facts | found
-                if questions:
-                    rows.append(parse_question(record, place, f"question-{number}"))
-                else:
-                    rows.append(to_row(parse_dialogue(record, place, f"dialogue-{number}")))
-                source.places.append(place)
-        return rows_to_dataset(rows, COMPREHENSION_FEATURES if questions else DIALOGUE_FEATURES, facts)
+        if placed := self.stream(source):
+            return source.collect(placed)
+        dataset = rows_to_dataset(_questions(source), COMPREHENSION_FEATURES)
+        return with_about(dataset, source.facts or About())
+
+    def stream(self, source: Source) -> Placed | None:
+        if is_question(source.first):
+            return None
+        return read_log(source.records, source) if is_log(source.first) else _dialogues(source)
 
 
-def _conversations(source: Source) -> list[tuple[str, Any]]:
-    """The file's records; where each is one message, gathered by the conversation that they name."""
-    if not is_message(source.first):
-        return source.records
-    gathered: dict[str, tuple[str, dict[str, Any]]] = {}
-    for place, message in source.records:
-        fields = fields_of(message, place, ("role",))
-        name = next((fields[key] for key in ("dialogue_id", "conversation_id", "session_id") if key in fields), None)
-        gathered.setdefault(str(name), (place, {"id": name, "messages": []}))[1]["messages"].append(message)
-    return list(gathered.values())
+def _dialogues(source: Source) -> Placed:
+    for number, (place, record) in enumerate(source.records, 1):
+        with source.record():
+            source.declare(record.get("fewturn") if isinstance(record, dict) else None, place)
+            yield place, parse_dialogue(record, place, f"dialogue-{number}", source.note)
 
 
-def _lines(dataset: Dataset) -> Iterator[str]:
-    facts = carried(dataset)
-    extra = {} if facts == About() else {"fewturn": facts.to_dict()}
-    questions = is_comprehension(dataset)
-    for record in map(question_record, iter_rows(dataset)) if questions else map(to_record, iter_dialogues(dataset)):
-        line = json.dumps(record | extra, ensure_ascii=False)
-        # Many readers take these three characters for line ends.
-        yield line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
-        extra = {}
+def _questions(source: Source) -> Iterator[Row]:
+    for number, (place, record) in enumerate(source.records, 1):
+        with source.record():
+            source.declare(record.get("fewturn") if isinstance(record, dict) else None, place)
+            yield parse_question(record, place, f"question-{number}")
+            source.places.append(place)
 
 
 class JSONLines(_Records):
-    suffixes = (".jsonl", ".ndjson")
+    suffixes: ClassVar[tuple[str, ...]] = (".jsonl", ".ndjson")
 
     def write(self, dataset: Dataset, path: Path) -> None:
+        if is_comprehension(dataset):
+            self._write(map(question_record, iter_rows(dataset)), carried(dataset), path)
+        else:
+            self.write_dialogues(iter_dialogues(dataset), carried(dataset), path)
+
+    def write_dialogues(self, dialogues: Iterable[Dialogue], facts: About, path: Path) -> None:
+        self._write(map(to_record, dialogues), facts, path)
+
+    def _write(self, records: Iterable[Row], facts: About, path: Path) -> None:
         with path.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(f"{line}\n" for line in _lines(dataset))
+            file.writelines(self._text(map(_line, with_facts(records, facts))))
+
+    def _text(self, lines: Iterable[str]) -> Iterable[str]:
+        return (f"{line}\n" for line in lines)
 
 
-class JSONArray(_Records):
+class JSONArray(JSONLines):
     suffixes = (".json",)
 
-    def write(self, dataset: Dataset, path: Path) -> None:
-        with path.open("w", encoding="utf-8", newline="\n") as file:
-            file.write("[")
-            file.writelines(f"{',' * bool(number)}\n{line}" for number, line in enumerate(_lines(dataset)))
-            file.write("\n]\n")
+    def _text(self, lines: Iterable[str]) -> Iterable[str]:
+        return array_text(lines)
 
 
 class Parquet(_Records):
@@ -96,3 +95,24 @@ class Parquet(_Records):
 
     def write(self, dataset: Dataset, path: Path) -> None:
         write_parquet(dataset, path, carried(dataset))
+
+    def write_dialogues(self, dialogues: Iterable[Dialogue], facts: About, path: Path) -> None:
+        write_rows(map(to_row, dialogues), DIALOGUE_FEATURES, path, facts)
+
+
+def with_facts(records: Iterable[Row], facts: About) -> Iterator[Row]:
+    for number, record in enumerate(records):
+        yield record if number or facts == About() else record | {"fewturn": facts.to_dict()}
+
+
+def array_text(lines: Iterable[str]) -> Iterator[str]:
+    """A JSON array with one item a line."""
+    yield "["
+    yield from (f"{',' * bool(number)}\n{line}" for number, line in enumerate(lines))
+    yield "\n]\n"
+
+
+def _line(record: Row) -> str:
+    line = json.dumps(record, ensure_ascii=False)
+    # Many readers take these three characters for line ends.
+    return line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")

@@ -1,26 +1,42 @@
-"""A dialogue as a JSON object: `turns` or role-tagged `messages` in, `turns` out."""
+"""A dialogue as a JSON object: turns or messages in, turns out. It needs no `datasets`, so a server can use it."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fewturn.dialogues.model import Dialogue, State, Turn, Values, domains_in
-from fewturn.dialogues.rows import PROVENANCE
+from fewturn.dialogues.model import Dialogue, Turn, Values, domains_in
 from fewturn.errors import FewturnError
-from fewturn.formats.fields import fields_of, text_of, texts_of
+from fewturn.formats.fields import Note, fields_of, key_among, text_of, texts_of, unnoted, unread
+from fewturn.formats.messages import from_messages, is_message
+from fewturn.formats.ordering import in_order
+from fewturn.formats.speakers import AGENT_NAMES, USER_NAMES, follows_user
+from fewturn.formats.states import LABELS, label, looks_like_state, marks_of, parse_state
 
-_USER = ("user", "human", "customer")
-_AGENT = ("assistant", "agent", "bot", "model", "ai")
-_DROPPED = ("system", "developer", "tool", "function")
+LISTS = ("turns", "messages", "conversations", "conversation", "contents", "chatmessages", "input", "items")
+LISTS += ("dialogue", "dialog", "utterances", "chat", "history", "transcript")
+"""The keys under which a dialogue's turns or messages stand."""
+IDS = ("dialogueid", "conversationid", "dialogid", "convid", "threadid", "chatid")
+
+_PROVENANCE = ("method", "sources", "source_digests", "method_path", "context_turns")
+_NOTES = re.compile(r"_?(note|comment|remark|description|explanation|summary|translation)s?")
+_SENTENCE = re.compile(r"\w \w.*[.?!]$|\w\?")
 
 
-def parse_dialogue(record: Any, place: str, default_id: str) -> Dialogue:
-    fields = fields_of({"turns": record} if isinstance(record, list) else record, place, ("turns", "messages"))
-    given = next((fields[key] for key in ("id", "dialogue_id", "conversation_id") if key in fields), default_id)
-    if not (name := text_of(given, f"{place}: the id")).strip():
+def parse_dialogue(record: Any, place: str, default_id: str, note: Note = unnoted) -> Dialogue:
+    fields = fields_of({"turns": record} if isinstance(record, list) else record, place)
+    lists = {key: value for key, value in fields.items() if isinstance(value, list) and value}
+    if (listed := key_among(lists, LISTS)) is None:
+        fields_of(record or {}, place, ("turns", "messages"))
+    key = key_among(fields, ("id", *IDS))
+    if not (name := text_of(fields[key], f"{place}: the id") if key else default_id).strip():
         raise FewturnError(f"{place}: the id is blank. Give the dialogue a name.")
     place = f"{place}, dialogue {name!r}"
-    turns = parse_turns(fields.get("turns") or fields.get("messages"), place)
+    turns = parse_turns(lists[listed] if listed else None, place, note)
+    for key, value in unread(fields, (listed, "output", "tools")).items():
+        if key == "state" and looks_like_state(key, value) and turns[-1].state is None:
+            turns[-1].state = parse_state(value, place)
+        elif looks_like_state(key, value) or (key in lists and key_among({key: value}, (*LISTS, "states", "labels"))):
+            note(f'the key "{key}"', place)
     domains = tuple(map(str.strip, texts_of(fields.get("domains", fields.get("domain")), f"{place}: a domain")))
     return Dialogue(name, domains or domains_in(turns), turns, *parse_provenance(fields, place))
 
@@ -35,93 +51,49 @@ def parse_provenance(fields: Mapping[str, Any], place: str) -> tuple[str, tuple[
     return method, sources, digests, path, int(context[1])
 
 
-def parse_turns(items: Any, place: str) -> list[Turn]:
-    """Turns from a list of `{system, user, state}` objects or of `{role, content}` messages."""
+def parse_turns(items: Any, place: str, note: Note = unnoted) -> list[Turn]:
+    """Turns from a list of `{system, user, state}` objects or of chat messages. `note` is told what is left out."""
     if isinstance(items, str) or not isinstance(items, Sequence) or not items:
         raise FewturnError(f'{place} has no turns. Give "turns" as a list, as in [{{"user": "Hello"}}], or "messages".')
     if is_message(items[0]):
-        return _from_messages(items, place)
-    return [_turn(item, f"{place}, turn {number}") for number, item in enumerate(items, 1)]
+        return from_messages(in_order(items, place), place, note)
+    turns, others, agent_key, user_first = [], [], None, False
+    for number, item in enumerate(in_order(items, place), 1):
+        here = f"{place}, turn {number}"
+        fields = fields_of(item, here, ("user", "system", "state"))
+        user, agent = key_among(fields, USER_NAMES), key_among(fields, AGENT_NAMES)
+        if user is None:
+            found = f" It has {', '.join(map(repr, fields))}." if fields else ""
+            raise FewturnError(f'{here} has no "user".{found} Put what the user said under "user".')
+        if agent == "system" and fields.get("assistant"):
+            raise FewturnError(f'{here} has both "system" and "assistant". Keep the one that the user saw.')
+        if agent and fields[agent] and not agent_key:
+            agent_key, user_first = agent, list(fields).index(user) < list(fields).index(agent)
+        said = text_of(fields[agent], f'{here}: "{agent}"') if agent else ""
+        turns.append(Turn(said, text_of(fields[user], f'{here}: "{user}"')))
+        label(turns[-1], fields, here, note)
+        others += [(key, value, here) for key, value in unread(fields, (user, agent, *LABELS)).items()]
+    _account_for(others, turns, note)
+    if agent_key not in (None, "system") and follows_user([[turn.system for turn in turns]], user_first):
+        for turn, said in zip(turns, ["", *(turn.system for turn in turns)], strict=False):
+            turn.system = said
+    return turns
 
 
-def is_message(item: Any) -> bool:
-    return isinstance(item, Mapping) and any(str(key).lower() == "role" for key in item)
-
-
-def _turn(item: Any, place: str) -> Turn:
-    fields = fields_of(item, place, ("user", "system", "state"))
-    if "user" not in fields:
-        raise FewturnError(f'{place} has no "user". Add what the user said.')
-    system = text_of(fields.get("system", fields.get("assistant", "")), f'{place}: "system"')
-    return Turn(system, text_of(fields["user"], f'{place}: "user"'), parse_state(fields.get("state"), place))
-
-
-def _from_messages(messages: Sequence[Any], place: str) -> list[Turn]:
-    # Each exchange is what the agent said and what the user then said. The agent's last words belong to none.
-    exchanges: list[tuple[list[str], list[str]]] = []
-    states: dict[int, State | None] = {}
-    agent: list[str] = []
-    for number, message in enumerate(messages, 1):
-        here = f"{place}, message {number}"
-        fields = fields_of(message, here, ("role", "content", "state"))
-        role = str(fields.get("role", "")).strip().lower()
-        if role in _AGENT:
-            agent += _content(fields.get("content"), here)
-        elif role in _USER:
-            if "content" not in fields:
-                raise FewturnError(f'{here} has no "content". Add what the user said.')
-            if agent or not exchanges:
-                exchanges.append((agent, []))
-                agent = []
-            exchanges[-1][1].extend(_content(fields["content"], here))
-            if "state" in fields:
-                states[len(exchanges)] = parse_state(fields["state"], here)
-        elif role not in _DROPPED:
-            raise FewturnError(f"{here} has the role {role!r}. Use user, assistant, system or tool.")
-    if not exchanges:
-        raise FewturnError(f"{place} has no message from the user. Add one, or remove the dialogue.")
-    return [Turn(" ".join(said), " ".join(reply), states.get(n)) for n, (said, reply) in enumerate(exchanges, 1)]
-
-
-def _content(content: Any, place: str) -> tuple[str, ...]:
-    """The text of a message, which may come in parts among images and tool calls."""
-    if isinstance(content, list):
-        content = [part.get("text") if isinstance(part, Mapping) else part for part in content]
-    return texts_of(content, f'{place}: "content"')
-
-
-def parse_state(content: Any, place: str) -> State | None:
-    """A state from `{slot: value}`, `{domain: {name: value}}` or a `Dataset`'s list of `{slot, values}`."""
-    if content is None:
-        return None
-    state: State = {}
-    for key, value in _entries(content, place):
-        if value is None:
-            continue
-        domain, _, name = (part.strip() for part in key.partition("-"))
-        if not domain or not name:
-            raise FewturnError(f"{place}: the slot {key!r} is not `domain-name`. Write it as in `clinic-day`.")
-        values = texts_of(value, f"{place}: the value of {key}")
-        if values and state.setdefault(f"{domain}-{name}", values) != values:
-            raise FewturnError(f"{place}: {key} is set twice. Keep one value, or list the spellings.")
-    return state
-
-
-def _entries(content: Any, place: str) -> Iterator[tuple[str, Any]]:
-    if isinstance(content, Mapping):
-        for key, value in content.items():
-            if isinstance(value, Mapping) and "-" not in str(key):
-                yield from ((f"{key}-{name}", inner) for name, inner in value.items())
-            else:
-                yield str(key), value
-    elif isinstance(content, list) and all(map(_is_entry, content)):
-        yield from ((str(entry["slot"]), entry.get("values", entry.get("value"))) for entry in content)
-    else:
-        raise FewturnError(f'{place}: the state is not an object. Write it as in {{"clinic-day": "monday"}}.')
-
-
-def _is_entry(entry: Any) -> bool:
-    return isinstance(entry, Mapping) and "slot" in entry and ("values" in entry or "value" in entry)
+def _account_for(others: list[tuple[str, Any, str]], turns: list[Turn], note: Note) -> None:
+    """Refuse a key that seems to hold what the turns lack, and name any other."""
+    if not others:
+        return
+    silent, unlabelled = not any(t.system for t in turns), all(t.state is None for t in turns)
+    for key, value, place in others:
+        if silent and isinstance(value, str) and _SENTENCE.search(value[-200:]) and not _NOTES.fullmatch(key):
+            raise FewturnError(
+                f'{place} has text under "{key}", which is not read. Rename it to "system" if the agent said it '
+                'before the user, to "assistant" if after, or else to "note".'
+            )
+        if unlabelled and looks_like_state(key, value):
+            raise FewturnError(f'{place} has labels under "{key}". Rename it to "state", or remove it.')
+        note(f'the key "{key}"', place)
 
 
 def to_record(dialogue: Dialogue) -> dict[str, Any]:
@@ -129,11 +101,12 @@ def to_record(dialogue: Dialogue) -> dict[str, Any]:
     for written, turn in zip(turns, dialogue.turns, strict=True):
         if turn.state is not None:
             written["state"] = {slot: _one_or_list(values) for slot, values in turn.state.items()}
+        written |= marks_of(turn)
     return {"id": dialogue.id, "domains": dialogue.domains, "turns": turns} | provenance_of(dialogue)
 
 
 def provenance_of(dialogue: Dialogue) -> dict[str, Any]:
-    return {key: value for key in (*PROVENANCE, "context_turns") if (value := getattr(dialogue, key))}
+    return {key: value for key in _PROVENANCE if (value := getattr(dialogue, key))}
 
 
 def _one_or_list(values: Values) -> str | Values:

@@ -3,7 +3,7 @@
 from functools import cache
 
 from fewturn import plugins
-from fewturn.formats import delimited, native, squad, workbook
+from fewturn.formats import delimited, native, rasa, squad, workbook
 from fewturn.formats.contract import GROUP, Format
 from fewturn.formats.layouts import convlab, multiwoz, sgd, trade
 
@@ -17,6 +17,7 @@ def formats() -> dict[str, Format]:
         "multiwoz": multiwoz.MultiWOZLayout(),
         "sgd": sgd.SGDLayout(),
         "trade": trade.TRADELayout(),
+        "rasa": rasa.Rasa(),
         "squad": squad.SQuAD(),
         "jsonl": native.JSONLines(),
         "json": native.JSONArray(),

@@ -1,210 +1,190 @@
-"""Dialogues from a table with one row a turn and one column a slot."""
+"""Dialogues from a table with one row a turn and one column a slot, or with one row a message."""
 
-import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import reduce
-from itertools import islice
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
-from datasets import Dataset
-
-from fewturn.dialogues.about import About
 from fewturn.dialogues.model import Dialogue, State, Turn, domains_in
-from fewturn.dialogues.rows import to_dataset
 from fewturn.errors import FewturnError
-from fewturn.formats.cells import WITHDRAWN, read_cell, read_text, read_value
-from fewturn.formats.contract import Source
+from fewturn.formats.cells import DECLINED, WITHDRAWN, read_names, read_text, read_value
+from fewturn.formats.contract import Placed, Source
 from fewturn.formats.documents import parse_json
-from fewturn.formats.fields import nearest_key, texts_of
+from fewturn.formats.fields import texts_of
+from fewturn.formats.logs import read_log
+from fewturn.formats.ordering import by_number, turn_number
 from fewturn.formats.records import parse_provenance
-
-log = logging.getLogger(__name__)
-
-DEFAULT_DOMAIN = "main"
-HEADER_WITHIN = 50
-"""How many rows may stand above the header."""
+from fewturn.formats.sheet_columns import Columns, holds_messages, title_of
+from fewturn.formats.shelf import Shelf
+from fewturn.formats.speakers import follows_user
 
 Line = tuple[str, Sequence[str]]
 """A row's place and its cells."""
 
-_ROLES = {name: name for name in ("id", "system", "user", "domains", "fewturn")} | {
-    "dialogue": "id",
-    "dialogue id": "id",
-    "conversation id": "id",
-    "assistant": "system",
-    "domain": "domains",
-}
-_IGNORED = re.compile(r"#.*|notes?|comments?|remarks?|turn( id| number)?")
+
+class _Row(NamedTuple):
+    name: str
+    """The id of its dialogue."""
+    place: str
+    cells: list[str]
+    extra: dict[str, Any]
+    """Its `fewturn` cell."""
 
 
-def _title(cell: str) -> str:
-    return " ".join(read_cell(cell)).lower()
-
-
-def _words(title: str) -> str:
-    return re.sub(r"[\s_-]+", " ", title)
-
-
-def find_header(rows: Iterable[Sequence[str]]) -> int | None:
-    """The first row that names two of the columns id, system and user."""
-    for number, cells in enumerate(islice(rows, HEADER_WITHIN)):
-        if len({_ROLES.get(_words(_title(cell))) for cell in cells} & {"id", "system", "user"}) > 1:
-            return number
-    return None
-
-
-@dataclass
-class _Columns:
-    """Where the fixed columns and the slots stand."""
-
-    titles: list[str]
-    roles: dict[str, int] = field(default_factory=dict)
-    slots: dict[str, int] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, place: str, header: Sequence[str]) -> "_Columns":
-        columns = cls([_title(cell) for cell in header])
-        for number, title in enumerate(columns.titles):
-            if not title or _IGNORED.fullmatch(_words(title)):
-                continue
-            role = _ROLES.get(_words(title))
-            name = role or "-".join(part.strip() for part in title.split("-", 1))
-            if (columns.roles if role else columns.slots).setdefault(name, number) != number:
-                raise FewturnError(f"{place} has two columns for {name!r}. Keep one.")
-        columns._check(place)
-        return columns
-
-    def _check(self, place: str) -> None:
-        for name in self.slots:
-            if (meant := nearest_key(name, ("system", "user"))) and meant not in self.roles:
-                raise FewturnError(f"{place} has the column {name!r} but no {meant!r}. Rename it to {meant!r}.")
-            if "-" not in name and not self.bare:
-                hyphened = next(other for other in self.slots if "-" in other)
-                raise FewturnError(
-                    f"{place}: the column {name!r} is not `domain-name`, but the hyphen makes {hyphened!r} one. "
-                    f"Write {hyphened.replace('-', ' ')!r} if it names no domain, or else name every slot as in "
-                    "`clinic-day`. A heading that starts with # marks notes."
-                )
-            if name.startswith("-") or name.endswith("-"):
-                raise FewturnError(
-                    f"{place}: the column {name!r} is not `domain-name`. Name every slot as in `clinic-day`, "
-                    "or start the heading with # if the column holds notes."
-                )
-        for role in ("id", "user"):
-            if role not in self.roles:
-                raise FewturnError(
-                    f"{place} has no {role!r} column. A sheet needs id, system, user and then the slots."
-                )
-
-    @property
-    def bare(self) -> bool:
-        return bool(self.slots) and not any("-" in name for name in self.slots)
-
-    def cell(self, cells: Sequence[str], role: str) -> str:
-        return cells[self.roles[role]] if role in self.roles else ""
-
-
-def read_sheet(lines: Sequence[Line], source: Source) -> Dataset:
+def read_sheet(lines: Iterable[Line], source: Source) -> Placed:
     """The dialogues in `lines`, of which the first is the header."""
-    columns = _Columns.of(*lines[0])
-    reader = _Reader(columns, source)
-    dialogues = []
-    for name, turns in reader.groups(lines[1:]):
-        with source.record():
-            dialogues.append(reader.dialogue(name, turns))
-            source.places.append(turns[0][0])
-    return to_dataset(dialogues, reduce(About.__or__, reader.facts) if reader.facts else None)
+    rows = iter(lines)
+    place, header = next(rows)
+    if holds_messages(header):
+        messages: Shelf[tuple[str, Any]] = Shelf()
+        titles = [title_of(cell) for cell in header]
+        for here, cells in rows:
+            if any(map(str.strip, cells)) and list(map(title_of, cells)) != titles:
+                texts = (read_text(cell, here) or "" for cell in _fitted(here, cells, titles))
+                messages.add("", (here, {title: text for title, text in zip(titles, texts, strict=True) if title}))
+        yield from read_log(messages, source)
+    else:
+        yield from _Reader(Columns(place, header), source).dialogues(rows)
+
+
+def note_titles(lines: Iterable[Line], source: Source) -> None:
+    """Name the first of the rows above the header that has too many cells for a title."""
+    for place, cells in lines:
+        if sum(bool(cell.strip()) for cell in cells) > 2:
+            source.note("rows above the header", place)
+
+
+def _fitted(place: str, cells: Sequence[str], titles: Sequence[str]) -> list[str]:
+    for number, cell in enumerate(cells[: len(titles)]):
+        # A first column of numbers with no heading is the index that pandas writes.
+        if not titles[number] and cell.strip() and not (number == 0 and cell.isdigit()):
+            raise FewturnError(f"{place}: column {number + 1} holds {cell[:40]!r} but has no heading. Give it one.")
+    if len(cells) > len(titles) and any(cell.strip() for cell in cells):
+        raise FewturnError(
+            f"{place} has {len(cells)} cells, but the header has {len(titles)}. "
+            "Put text that holds the separator in double quotes, and give every column a heading."
+        )
+    return [*cells, *[""] * (len(titles) - len(cells))]
 
 
 class _Reader:
-    def __init__(self, columns: _Columns, source: Source) -> None:
-        self.columns, self.source = columns, source
-        self.bare, self.domain = columns.bare, source.domain
-        self.facts: list[About] = []
-        self.spellings: dict[str, str] = {}
-        self.extras: dict[str, dict[str, Any]] = {}
+    """Puts the rows on a shelf first, as what a column means can depend on all of them."""
 
-    def groups(self, lines: Sequence[Line]) -> list[tuple[str, list[Line]]]:
-        """Each dialogue's id and rows. A blank id continues the dialogue above."""
-        groups: list[tuple[str, list[Line]]] = []
+    def __init__(self, columns: Columns, source: Source) -> None:
+        self.columns, self.source = columns, source
+        self.domain = source.domain
+        self.named = set(filter(None, [source.domain]))
+        """The domains that the sheet or its reader names."""
+        self.spellings: dict[str, str] = {}
+        self.filled_notes: dict[str, str] = {}
+        self.kinds_said = 0
+        """How many more cells of `kinds` repeat words of their row, as a slot's values do, than do not."""
+        self.runs: Shelf[list[_Row]] = Shelf()
+
+    def dialogues(self, lines: Iterable[Line]) -> Placed:
+        columns = self.columns
+        for number, (name, run) in enumerate(groupby(self._rows(lines), lambda row: row.name)):
+            self.runs.add(name if "turn" in columns.roles else str(number), list(run))
+        columns.settle(self.named, self.kinds_said > 0)
+        for title, place in self.filled_notes.items():
+            if title in columns.notes:
+                slot = f"{self.domain or 'main'}{' ' if columns.bare else '-'}{title.lstrip('# ')}"
+                self.source.note(f"the column {title!r}, which is taken for notes; {slot!r} would head a slot", place)
+        replies = columns.roles.get("system", 0) > columns.roles["user"] and follows_user(self._agent_cells(), True)
+        for rows in self._groups():
+            with self.source.record():
+                rows = self._ordered(rows)
+                yield rows[0].place, self._dialogue(rows, replies)
+
+    def _agent_cells(self) -> Iterator[list[str]]:
+        for rows in self._groups():
+            numbered = sorted(rows, key=lambda row: self._number(row) or 0)
+            yield [self.columns.cell(row.cells, "system") for row in numbered]
+
+    def _groups(self) -> Iterator[list[_Row]]:
+        """Each dialogue's rows. Only their own turn numbers can join rows that stand apart."""
+        for runs in self.runs.groups():
+            rows = [row for run in runs for row in run]
+            yield from [rows] if len(runs) == 1 or len(set(map(self._number, rows)) - {None}) == len(rows) else runs
+
+    def _number(self, row: _Row) -> int | None:
+        return turn_number(self.columns.cell(row.cells, "turn"))
+
+    def _ordered(self, rows: list[_Row]) -> list[_Row]:
+        if "turn" not in self.columns.roles:
+            return rows
+        return list(by_number(rows, list(map(self._number, rows)), f"{rows[0].place}, dialogue {rows[0].name!r}"))
+
+    def _rows(self, lines: Iterable[Line]) -> Iterator[_Row]:
+        """The rows that are turns. A blank id continues the dialogue above."""
+        columns, name = self.columns, None
+        used = [n for key, n in (columns.roles | columns.slots).items() if key not in ("fewturn", "turn")]
         for place, cells in lines:
             with self.source.record():
-                cells = self._fitted(place, cells)
-                self._read_extra(place, self.columns.cell(cells, "fewturn"))
-                if not self._is_turn(cells):
+                cells = _fitted(place, cells, columns.titles)
+                user = columns.roles["user"]
+                if cells[user].strip().lower() == columns.titles[user] and list(map(title_of, cells)) == columns.titles:
                     continue
-                name = read_text(self.columns.cell(cells, "id"), place)
-                if name and (not groups or name != groups[-1][0]):
-                    groups.append((name, []))
-                if not groups:
+                extra = self._extra(place, columns.cell(cells, "fewturn"))
+                self._survey(place, cells)
+                if not any(cells[number].strip() for number in used):
+                    continue
+                if (name := read_text(columns.cell(cells, "id"), place) or name) is None:
                     raise FewturnError(f"{place} has no id. Give the first row of each dialogue one.")
-                groups[-1][1].append((place, cells))
-        return groups
+                yield _Row(name, place, cells, extra)
 
-    def _fitted(self, place: str, cells: Sequence[str]) -> list[str]:
-        titles = self.columns.titles
-        for number, cell in enumerate(cells[: len(titles)]):
-            # A first column of numbers with no heading is the index that pandas writes.
-            if not titles[number] and cell.strip() and not (number == 0 and cell.isdigit()):
-                raise FewturnError(f"{place}: column {number + 1} holds {cell[:40]!r} but has no heading. Give it one.")
-        if len(cells) > len(titles) and any(cell.strip() for cell in cells):
-            raise FewturnError(
-                f"{place} has {len(cells)} cells, but the header has {len(titles)}. "
-                "Put text that holds the separator in double quotes, and give every column a heading."
-            )
-        return [*cells, *[""] * (len(titles) - len(cells))]
+    def _survey(self, place: str, cells: list[str]) -> None:
+        self.named.update(read_names(self.columns.cell(cells, "domains")))
+        for title, number in self.columns.notes.items():
+            if cells[number].strip() and title != "#":
+                self.filled_notes.setdefault(title, place)
+        if kinds := self.columns.cell(cells, "kinds").strip().lower():
+            said = f"{self.columns.cell(cells, 'system')} {self.columns.cell(cells, 'user')}".lower()
+            self.kinds_said += 1 if kinds in said else -1
 
-    def _is_turn(self, cells: Sequence[str]) -> bool:
-        """Not an empty row, nor the header again."""
-        used = (number for name, number in (self.columns.roles | self.columns.slots).items() if name != "fewturn")
-        user = self.columns.roles["user"]
-        repeated = _title(cells[user]) == "user" and list(map(_title, cells)) == self.columns.titles
-        return not repeated and any(cells[number].strip() for number in used)
-
-    def _read_extra(self, place: str, cell: str) -> None:
-        if _title(cell) in ("", "fewturn"):
-            return
+    def _extra(self, place: str, cell: str) -> dict[str, Any]:
+        if not cell.strip():
+            return {}
         here = f"{place}, column fewturn"
         extra = parse_json(cell.encode(), here)
-        if (facts := About.from_dict(extra, here)) != About():
-            self.facts.append(facts)
+        if not isinstance(extra, dict):
+            raise FewturnError(f"{here} is damaged. Empty the cell, or write the file again.")
+        self.source.declare(extra, here)
         self.spellings |= {slot.lower(): slot for slot in texts_of(extra.get("slots"), here)}
-        self.extras[place] = extra
+        self.named.update(slot.partition("-")[0] for slot in texts_of(extra.get("slots"), here))
+        return extra
 
-    def dialogue(self, name: str, lines: list[Line]) -> Dialogue:
+    def _dialogue(self, rows: list[_Row], replies: bool) -> Dialogue:
+        """With `replies`, the agent's words in a row answer its user, and so open the next turn."""
         turns: list[Turn] = []
         state: State = {}
         domains: list[str] = []
-        for place, cells in lines:
+        agent = [read_text(self.columns.cell(row.cells, "system"), row.place) or "" for row in rows]
+        for (name, place, cells, extra), system in zip(rows, ["", *agent] if replies else agent, strict=False):
             user = read_text(self.columns.cell(cells, "user"), place)
             if user is None:
                 raise FewturnError(f"{place}, dialogue {name!r} has no user text. Fill it in, or delete the row.")
             named = self._domains(place, cells)
             domains += named
-            filled = list(self._filled(place, cells, named))
-            for slot, cell in filled:
-                if cell == WITHDRAWN:
+            filled = dict(self._filled(place, cells, named))
+            for slot, cell in filled.items():
+                if cell in (WITHDRAWN, DECLINED):
                     state.pop(slot, None)
                 else:
                     state[slot] = read_value(cell, f"{place}, column {slot}")
-            labelled = filled or self.extras.get(place, {}).get("labelled", bool(self.columns.slots))
-            system = read_text(self.columns.cell(cells, "system"), place) or ""
-            turns.append(Turn(system, user, dict(state) if labelled else None))
-        made = parse_provenance(self.extras.get(lines[0][0], {}), lines[0][0])
-        return Dialogue(name, tuple(dict.fromkeys(domains)) or domains_in(turns), turns, *made)
+            labelled = filled or extra.get("labelled", bool(self.columns.slots))
+            declined = (*texts_of(extra.get("declined"), place), *(s for s in filled if filled[s] == DECLINED))
+            kinds = read_names(self.columns.cell(cells, "kinds"))
+            turns.append(Turn(system, user, dict(state) if labelled else None, kinds, tuple(dict.fromkeys(declined))))
+        made = parse_provenance(rows[0].extra, rows[0].place)
+        return Dialogue(rows[0].name, tuple(dict.fromkeys(domains)) or domains_in(turns), turns, *made)
 
     def _domains(self, place: str, cells: Sequence[str]) -> Sequence[str]:
         """The domains that a row names. With bare slot names there is always exactly one."""
-        cell = self.columns.cell(cells, "domains").strip()
-        named = read_cell(cell) if cell.startswith("[") else [d for part in cell.split(",") for d in read_cell(part)]
-        if not self.bare:
+        named = read_names(cell := self.columns.cell(cells, "domains").strip())
+        if not self.columns.bare:
             return named
-        self.domain = named[0] if named else self.domain
-        if self.domain is None:
-            self.domain = DEFAULT_DOMAIN
-            log.info("%s names no domain, so it is called %r. --domain names it.", self.source.name, DEFAULT_DOMAIN)
+        self.domain = named[0] if named else self.domain or self.source.named_domain()
         if len(named) > 1 or "-" in self.domain:
             raise FewturnError(
                 f"{place}: bare slot names need one domain with no hyphen, not {cell or self.domain!r}. "
@@ -217,7 +197,7 @@ class _Reader:
             if cell := cells[number].strip():
                 if title == "state" and cell.startswith("{"):
                     raise FewturnError(f"{place} holds a whole state in one cell. Give each slot its own column.")
-                yield _slot_in(domains[0], title) if self.bare else self.spellings.get(title, title), cell
+                yield _slot_in(domains[0], title) if self.columns.bare else self.spellings.get(title, title), cell
 
 
 def _slot_in(domain: str, title: str) -> str:

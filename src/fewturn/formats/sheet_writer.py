@@ -1,8 +1,9 @@
 """Dialogues as a table with one row a turn, in which a value stands only where it changes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
+from pathlib import Path
 from typing import Any
 
 from datasets import Dataset
@@ -11,56 +12,80 @@ from fewturn.dialogues.about import FORMAT, About
 from fewturn.dialogues.model import Dialogue, State, domains_in
 from fewturn.dialogues.rows import is_comprehension, iter_dialogues
 from fewturn.errors import FewturnError
-from fewturn.formats.cells import WITHDRAWN, json_cell, write_cell
+from fewturn.formats.cells import DECLINED, WITHDRAWN, json_cell, write_cell, write_names
+from fewturn.formats.contract import Format
 from fewturn.formats.native import carried
 from fewturn.formats.records import provenance_of
+from fewturn.formats.sheet_columns import is_compound
+from fewturn.formats.shelf import Shelf
 
 _ROOMY = 20_000
 """The most characters of `About` in one cell; xlsx allows 32,767 in all."""
 
 
-def to_table(dataset: Dataset) -> list[list[str]]:
-    """The header and the rows. `domains` and `fewturn` are columns only where there is something to put in them."""
-    if is_comprehension(dataset):
-        raise FewturnError("A sheet holds dialogues, not comprehension rows. Write .jsonl or .parquet, or --to squad.")
-    dialogues = list(iter_dialogues(dataset))
-    slots = list(dict.fromkeys(slot for d in dialogues for turn in d.turns for slot in turn.state or ()))
+_Row = tuple[dict[str, str], dict[str, Any]]
+"""The cells that hold something, by heading, and the content of the `fewturn` cell."""
+
+
+class SheetFormat(Format):
+    """A format that overrides `write_dialogues` to write `to_table`."""
+
+    def write(self, dataset: Dataset, path: Path) -> None:
+        if is_comprehension(dataset):
+            raise FewturnError(
+                "A sheet holds dialogues, not comprehension rows. Write .jsonl or .parquet, or --to squad."
+            )
+        self.write_dialogues(iter_dialogues(dataset), carried(dataset), path)
+
+
+def to_table(dialogues: Iterable[Dialogue], facts: About) -> Iterator[list[str]]:
+    """The header and the rows. `kinds`, `domains` and `fewturn` are columns only where they hold something."""
+    shelf: Shelf[list[_Row]] = Shelf()
+    slots: dict[str, None] = {}
+    needed, labelled = set(), set()
+    for dialogue in dialogues:
+        shelf.add("", rows := list(_rows(dialogue)))
+        slots |= {key: None for cells, _ in rows for key in cells if "-" in key}
+        labelled |= {turn.state is not None for turn in dialogue.turns}
+        needed |= {"kinds" for turn in dialogue.turns if turn.kinds} | {"fewturn" for _, e in rows if len(e) > 1}
+        if len(dialogue.domains) > 1 or dialogue.domains != domains_in(dialogue.turns):
+            needed.add("domains")
     if len({slot.lower() for slot in slots}) < len(slots):
         raise FewturnError("Two slots differ only in letter case, so they would share a column. Spell them alike.")
-    rows = [row for dialogue in dialogues for row in _rows(dialogue, slots)]
-    pieces = _pieces(carried(dataset))
-    if capitalised := [slot for slot in slots if slot != slot.lower()]:
-        pieces[0]["slots"] = capitalised
-    table = []
-    for row, piece in zip_longest(rows, pieces):
-        cells, extra = row or ([""] * (len(slots) + 4), {})
-        extra |= piece or {}
-        table.append([*cells, json_cell({"format": FORMAT} | extra) if extra else ""])
-    header = ["id", "system", "user", *map(write_cell, slots), "domains", "fewturn"]
-    unneeded = {
-        "domains": all(len(d.domains) < 2 and d.domains == domains_in(d.turns) for d in dialogues),
-        "fewturn": not any(row[-1] for row in table),
-    }
-    keep = [number for number, title in enumerate(header) if not unneeded.get(title)]
-    return [[row[number] for number in keep] for row in (header, *table)]
+    pieces = _pieces(facts)
+    if spelled := [slot for slot in slots if slot != slot.lower() or is_compound(slot)]:
+        pieces[0]["slots"] = spelled
+    if pieces[0] or labelled - {bool(slots)}:
+        needed.add("fewturn")
+    header = ["id", "system", "user", *slots, *(name for name in ("kinds", "domains", "fewturn") if name in needed)]
+    yield list(map(write_cell, header))
+    for row, piece in zip_longest((row for rows in shelf for row in rows), pieces):
+        cells, extra = row or ({}, {})
+        if extra.get("labelled") == bool(slots):
+            del extra["labelled"]
+        if extra := extra | (piece or {}):
+            cells["fewturn"] = json_cell({"format": FORMAT} | extra)
+        yield [cells.get(name, "") for name in header]
 
 
-def _rows(dialogue: Dialogue, slots: list[str]) -> Iterator[tuple[list[str], dict[str, Any]]]:
+def _rows(dialogue: Dialogue) -> Iterator[_Row]:
     before: State = {}
-    domains, extra = _domains_cell(dialogue), provenance_of(dialogue)
+    domains, extra = write_names(dialogue.domains), provenance_of(dialogue)
     for turn in dialogue.turns:
         after = before if turn.state is None else turn.state
-        changed = dict.fromkeys(before.keys() - after.keys(), WITHDRAWN)
-        changed |= {slot: write_cell(*values) for slot, values in after.items() if values != before.get(slot)}
-        if (turn.state is not None) != bool(slots):
-            extra["labelled"] = turn.state is not None
-        texts = [write_cell(dialogue.id), turn.system and write_cell(turn.system), write_cell(turn.user)]
-        yield [*texts, *(changed.get(slot, "") for slot in slots), domains], extra
+        cells = dict.fromkeys(before.keys() - after.keys(), WITHDRAWN)
+        cells |= {slot: write_cell(*values) for slot, values in after.items() if values != before.get(slot)}
+        marked = [slot for slot in turn.declined if turn.state is not None and slot not in after]
+        cells |= dict.fromkeys(marked, DECLINED)
+        if len(marked) < len(turn.declined):
+            extra["declined"] = turn.declined
+        # The reader takes `kinds` for a slot if its cells repeat the words of their rows.
+        kinds = write_names(turn.kinds)
+        said = kinds and kinds.lower() in f"{turn.system} {turn.user}".lower()
+        cells |= {"id": write_cell(dialogue.id), "system": turn.system and write_cell(turn.system)}
+        cells |= {"user": write_cell(turn.user), "kinds": json_cell(turn.kinds) if said else kinds, "domains": domains}
+        yield cells, extra | {"labelled": turn.state is not None}
         before, domains, extra = after, "", {}
-
-
-def _domains_cell(dialogue: Dialogue) -> str:
-    return ", ".join(dialogue.domains) if all(map(str.isidentifier, dialogue.domains)) else json_cell(dialogue.domains)
 
 
 def _pieces(facts: About) -> list[dict[str, Any]]:

@@ -20,8 +20,9 @@ class SQuAD(Format):
     """Versions 1.1 and 2.0. Our further columns are extra keys of a question, which SQuAD's tools pass over."""
 
     def recognises(self, source: Source) -> bool:
-        articles = _get(source.json, "data")
-        return isinstance(articles, list) and any(_get(article, "paragraphs") is not None for article in articles[:1])
+        articles = _get(source.first, "data")
+        first = articles[0] if isinstance(articles, list) and articles else None
+        return _get(first, "paragraphs") is not None and source.json is source.first
 
     def read(self, source: Source) -> Dataset:
         rows: list[Row] = []

@@ -2,26 +2,30 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from datasets import Dataset, DatasetDict
 
+from fewturn.dialogues.about import About
+from fewturn.dialogues.model import Dialogue
 from fewturn.errors import FewturnError
-from fewturn.formats import documents
-from fewturn.formats.contract import Format, Source
+from fewturn.formats import documents, files
+from fewturn.formats.contract import Source
 from fewturn.formats.displayed import displayed
-from fewturn.formats.sheet_reader import find_header, read_sheet
-from fewturn.formats.sheet_writer import to_table
+from fewturn.formats.sheet_columns import find_header
+from fewturn.formats.sheet_reader import note_titles, read_sheet
+from fewturn.formats.sheet_writer import SheetFormat, to_table
 
 MAX_ROWS = 1_048_576
 MAX_CELL_LENGTH = 32_767
 MAX_CELLS = 50_000_000
 
 
-class Workbook(Format):
+class Workbook(SheetFormat):
     suffixes = (".xlsx",)
 
     def recognises(self, source: Source) -> bool:
@@ -29,32 +33,35 @@ class Workbook(Format):
 
     def read(self, source: Source) -> Dataset | DatasetDict:
         """The visible sheet that has a header row. Several such sheets are splits, named by their tabs."""
-        found = {}
-        for title, rows in _sheets(source).items():
-            if (above := find_header(rows.values())) is not None:
-                lines = [(f"{source.name}, sheet {title!r}, row {number}", row) for number, row in rows.items()][above:]
-                # Cells to the right of the header are then cells of a column with no heading.
-                lines[0][1].extend([""] * (max(len(row) for _, row in lines) - len(lines[0][1])))
-                found[title.strip().lower()] = read_sheet(lines, source)
-        if not found:
+        sheets, found = _sheets(source), {}
+        loose = all(find_header(rows.values()) is None for rows in sheets.values())
+        headers = {title: find_header(rows.values(), loose=loose) for title, rows in sheets.items()}
+        if set(headers.values()) <= {None}:
             raise FewturnError(f"{source.name} has no header row. Add one with id, system, user and then the slots.")
+        for title, rows in sheets.items():
+            if (above := headers[title]) is None:
+                source.note(f"the tab {title!r}, which has no header row with id, system and user", source.name)
+                continue
+            lines = [(f"{source.name}, sheet {title!r}, row {number}", row) for number, row in rows.items()]
+            note_titles(lines[:above], source)
+            # Cells to the right of the header are then cells of a column with no heading.
+            lines[above][1].extend([""] * (max(len(row) for _, row in lines[above:]) - len(lines[above][1])))
+            source.facts = None
+            found[title.strip().lower()] = source.collect(read_sheet(lines[above:], source))
         filled = {title: rows for title, rows in found.items() if len(rows)} or found
         return DatasetDict(filled) if len(filled) > 1 else next(iter(filled.values()))
 
-    def write(self, dataset: Dataset, path: Path) -> None:
+    def write_dialogues(self, dialogues: Iterable[Dialogue], facts: About, path: Path) -> None:
         import openpyxl
         from openpyxl.cell import WriteOnlyCell
         from openpyxl.utils import get_column_letter
 
-        table = to_table(dataset)
-        if len(table) > MAX_ROWS or any(len(text) > MAX_CELL_LENGTH for row in table for text in row):
-            raise FewturnError(
-                f"xlsx holds at most {MAX_ROWS:,} rows and {MAX_CELL_LENGTH:,} characters a cell. Write .csv or .jsonl."
-            )
+        table = to_table(dialogues, facts)
+        header = next(table)
         book = openpyxl.Workbook(write_only=True)
         sheet = book.create_sheet("dialogues")
         sheet.freeze_panes = "A2"
-        for number, title in enumerate(table[0], 1):
+        for number, title in enumerate(header, 1):
             column = sheet.column_dimensions[get_column_letter(number)]
             column.width, column.number_format = 60 if title in ("system", "user") else max(len(title) + 2, 12), "@"
 
@@ -63,11 +70,16 @@ class Workbook(Format):
             cell.data_type, cell.number_format = "s", "@"
             return cell
 
-        # What openpyxl leaves open on a full disk would print a traceback when it is collected.
+        # What openpyxl leaves open after an error would print a traceback when it is collected.
         try:
-            for row in table:
+            for number, row in enumerate(chain([header], table), 1):
+                if number > MAX_ROWS or max(map(len, row)) > MAX_CELL_LENGTH:
+                    raise FewturnError(
+                        f"xlsx holds at most {MAX_ROWS:,} rows and {MAX_CELL_LENGTH:,} characters a cell. "
+                        "Write .csv or .jsonl."
+                    )
                 sheet.append([text_cell(text) if text else None for text in row])
-        except OSError:
+        except (OSError, FewturnError):
             with suppress(Exception):
                 sheet.close()
             raise
@@ -76,7 +88,7 @@ class Workbook(Format):
 
 
 def _sheets(source: Source) -> dict[str, dict[int, list[str]]]:
-    """The rows that hold anything, by sheet and row number, as displayed."""
+    """The rows that hold anything, by visible sheet and row number, as displayed."""
     import openpyxl
 
     assert source.archive is not None
@@ -88,12 +100,18 @@ def _sheets(source: Source) -> dict[str, dict[int, list[str]]]:
                 openpyxl.load_workbook(io.BytesIO(source.data), read_only=True, data_only=results, keep_links=False)
                 for results in (False, True)
             )
-            visible = [sheet for sheet in typed.worksheets if sheet.sheet_state == "visible"]
-            return {sheet.title: _rows(sheet, worked_out[sheet.title], source.name) for sheet in visible}
+            sheets = {}
+            for sheet in typed.worksheets:
+                rows = _rows(sheet, worked_out[sheet.title], source.name)
+                if rows and sheet.sheet_state == "visible":
+                    sheets[sheet.title] = rows
+                elif find_header(rows.values()) is not None:
+                    source.note(f"the hidden tab {sheet.title!r}", source.name)
+            return sheets
     except FewturnError:
         raise
     except Exception as error:  # openpyxl has no error of its own for a bad file.
-        raise documents.damaged(source.name, "xlsx", error) from None
+        raise files.damaged(source.name, "xlsx", error) from None
 
 
 def _rows(typed: Any, worked_out: Any, place: str) -> dict[int, list[str]]:

@@ -2,10 +2,15 @@
 
 import gzip
 import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from datasets import Dataset
 
+from fewturn.dialogues.about import About
+from fewturn.dialogues.model import Dialogue
 from fewturn.errors import FewturnError, unknown
 from fewturn.formats.contract import Format
 from fewturn.formats.registry import formats
@@ -16,9 +21,43 @@ def write_file(dataset: Dataset, path: str | Path, *, to: str | None = None, inp
     """Write in the format `to`, else the one that the suffix names, else JSON Lines. A name in `.gz` is gzipped."""
     layout = writer_for(path, to)
     if not len(dataset):
-        raise FewturnError(f"There are no rows to write to {path}.")
-    with replace_file(path, inputs) as draft:
+        raise _no_rows(path)
+    with _draft(path, inputs) as draft:
         layout.write(dataset, draft)
+
+
+def write_dialogues(
+    dialogues: Iterable[Dialogue],
+    path: str | Path,
+    facts: About | None = None,
+    *,
+    to: str | None = None,
+    inputs: Inputs = (),
+) -> int:
+    """As `write_file`, for dialogues that come one at a time. Returns their number."""
+    layout, count = writer_for(path, to), 0
+
+    def counting() -> Iterator[Dialogue]:
+        nonlocal count
+        for dialogue in dialogues:
+            count += 1
+            yield dialogue
+        if not count:
+            raise _no_rows(path)
+
+    with _draft(path, inputs) as draft:
+        layout.write_dialogues(counting(), replace(facts or About(), name=""), draft)
+    return count
+
+
+def _no_rows(path: str | Path) -> FewturnError:
+    return FewturnError(f"There are no rows to write to {path}.")
+
+
+@contextmanager
+def _draft(path: str | Path, inputs: Inputs) -> Iterator[Path]:
+    with replace_file(path, inputs) as draft:
+        yield draft
         if Path(path).suffix.lower() == ".gz":
             with (
                 draft.rename(draft.with_name("plain")).open("rb") as plain,

@@ -21,8 +21,8 @@ def read_in_hand(data: Dataset | DatasetDict, name: str, domain: str | None) -> 
         path = Path(scratch) / "rows.parquet"
         write_parquet(data, path, about(data))
         source = Source(path, domain)
-    source.name = name = about(data).name or name
-    rows = read_source(source)
+        source.name = name = about(data).name or name
+        rows = read_source(source)
     if isinstance(rows, DatasetDict):
         raise FewturnError(f"The rows of {name} name splits of their own. Save them as a file, and load that.")
     for problem in repeated_ids(rows, places_of(rows, source)):

@@ -9,7 +9,7 @@ from datasets import Dataset
 from fewturn.dialogues.model import Dialogue, State, Turn
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.errors import FewturnError
-from fewturn.formats.records import parse_state
+from fewturn.formats.states import parse_state
 from fewturn.robustness.sets import StressSet
 from fewturn.terminal import progress
 
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 Function = Callable[[list[dict[str, str]]], Mapping[str, Any]]
 """From the `{system, user}` turns so far to the state after them. `Tracker.track` is one."""
-
-_TURNS_AT_ONCE = 256
 
 
 class Predicted(NamedTuple):
@@ -34,27 +32,12 @@ def _key(row: Dialogue) -> tuple[str, int, str]:
 
 
 def by_tracker(tracker: "Tracker", cases: StressSet) -> Predicted:
-    """A tracker's changes at a turn do not depend on its state, so no history is tracked twice."""
-    from fewturn.tracker.generative.adapter import Change
-    from fewturn.tracker.live import applied
-
-    real = {
-        dialogue.id: dialogue for dialogue in iter_dialogues(tracker.track_dataset(to_dataset(cases.real.values())))
-    }
-    rows = list({_key(row): row for row in cases.rows}.values())
-    states: dict[tuple[str, int, str], State] = {}
-    with progress("Tracking altered turns", len(rows), "turn") as advance:
-        for start in range(0, len(rows), _TURNS_AT_ONCE):
-            some = rows[start : start + _TURNS_AT_ONCE]
-            points = [(row.turns, len(row.turns) - 1) for row in some]
-            for row, *found in zip(some, *(adapter.changes(points) for adapter in tracker.adapters), strict=True):
-                history = real[row.sources[0]].turns[: len(row.turns) - 1]
-                state = {slot: Change(v[0], 1) for turn in history[-1:] for slot, v in (turn.state or {}).items()}
-                for changes in found:
-                    state = applied(state, changes)
-                states[_key(row)] = {slot: (change.value,) for slot, change in state.items()}
-            advance(len(some))
-    return Predicted(list(real.values()), {row.id: states[_key(row)] for row in cases.rows})
+    """Each altered row is tracked whole, since a turn's answer may rest on all that came before it."""
+    real = list(iter_dialogues(tracker.track_dataset(to_dataset(cases.real.values()))))
+    rows = {_key(row): row for row in cases.rows}
+    tracked = tracker.track_dialogues(rows.values(), turns=sum(len(row.turns) for row in rows.values()))
+    states = {key: dialogue.turns[-1].state or {} for key, dialogue in zip(rows, tracked, strict=True)}
+    return Predicted(real, {row.id: states[_key(row)] for row in cases.rows})
 
 
 def by_function(function: Function, cases: StressSet) -> Predicted:
