@@ -91,6 +91,7 @@ def test_bounds_and_questions_settle_the_half_of_the_day():
     "a week on Friday | Friday week | Friday of next week": date(2026, 6, 19),
     "last Friday | last [Friday] | five days ago | I slipped on [Friday] | 5 June": date(2026, 6, 5),
     "3 Feb 1991 | February third nineteen ninety one | 3 Feb '91 | [3 Feb] 1991": date(1991, 2, 3),
+    "for three days from [12 June] | at 3:45 on [the 12th] | for 1 day on [Friday]": date(2026, 6, 12),
     "Christmas Eve | 24 Dec": date(2026, 12, 24),
     "the 2nd of next month": date(2026, 7, 2),
     "07/08 | 07/08/2026 | Wednesday | next Friday | Monday 24 June | can you do [1 June]?": UNSURE,
@@ -122,7 +123,8 @@ def test_a_part_of_a_value_grows_only_where_that_changes_its_meaning():
 
 
 @cases({
-    "90 minutes | an hour and a half | 1.5 hrs | 1h30 | 1 hour 30 mins | 1:30 | one and a half hours": timedelta(hours=1.5),
+    "90 minutes | an hour and a half | 1.5 hrs | 1h30 | 1 hour 30 mins | 1:30": timedelta(hours=1.5),
+    "two and a half hours | 2 hours and a half": timedelta(hours=2.5),
     "half an hour | 30min | 30-minute | half hour": timedelta(minutes=30),
     "a quarter of an hour": timedelta(minutes=15),
     "a fortnight | two weeks | 14 nights | a couple of weeks": timedelta(14),
@@ -169,7 +171,8 @@ def test_phone_numbers(text, value):
 
 
 @cases({
-    "li.wu7@example.org | li.wu7@Example.ORG | li dot wu seven at example dot org | li.wu7 @ example.org": "li.wu7@example.org",
+    "li.wu7@example.org | li.wu7@Example.ORG | li dot wu seven at example dot org": "li.wu7@example.org",
+    "li @ example.org": "li@example.org",
     "li.wu7 | li@example | it's li@example.org | li@example.org thanks | me at home": REFUSED,
 })  # fmt: skip
 def test_email_addresses(text, value):

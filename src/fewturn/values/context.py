@@ -29,8 +29,9 @@ _GREETING = re.compile(r"^\W*(morning|afternoon|evening)\s*[,.!]")
 _UNTIL = r" ?(?:-|–|to|till?|until|and|or) ?"
 
 _PAST = re.compile(
-    r"\b(?:was|were|did|didn'?t|had|ago|since|been|bought|broke|came|went|(?<!'s )(?<!ve )got|took|fell|hit|lost|left|paid|sent|saw"
-    r"|began|found|stolen?|born|made|ran|gave|ate|spoke|rang|wrote|flew|drove|bit|burst|caught"
+    r"\b(?:was|were|did|didn'?t|had|ago|since|been|bought|broke|came|went|(?<!'s )(?<!ve )got"
+    r"|took|fell|hit|lost|left|paid|sent|saw|began|found|stolen?|born|made|ran|gave|ate|spoke|rang"
+    r"|wrote|flew|drove|burst|caught"
     r"|(?<!be )(?<!it )(?<!is )(?<!are )(?<!get )(?<!them )(?<!dy )"
     r"(?!need|arrang|want|book|schedul|plann|prefer|interest|request"
     r"|requir|desir|expect|suppos|propos|intend|hop|lik|clos|marri|hundr)[a-z]{2,}[^e\W]ed)\b"
@@ -84,8 +85,7 @@ def settle_day(day: Day, today: date, context: Context) -> list[date]:
     if _BIRTH.search(context.about):
         return [past, future]
     direction = _direction(context) or ("past" if ahead > 300 else "future")
-    near, far = (ahead, behind) if direction == "future" else (behind, ahead)
-    if near > 300:
+    if (ahead if direction == "future" else behind) > 300:
         return [past, future]
     return [future if direction == "future" else past]
 

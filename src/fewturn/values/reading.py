@@ -22,7 +22,7 @@ from fewturn.values.context import Context, settle_day, settle_time
 _AGREEING = BOOLEANS | dict.fromkeys(("y", "yeah", "yep", "yup"), True) | dict.fromkeys(("n", "nope", "nah"), False)
 _LONGEST = 200
 """In characters, of any value but free text, and of the words on each side that are read with it."""
-_APART = re.compile(r"(?i) \d\d?(?![\w/]|[.,]\d)|(?<![\d:.,/])\d\d?,? |\b(to|till?)\b|\ba $")
+_APART = re.compile(r"(?i) \d\d?(?![\w/]|[.,]\d)|(?<![\d:.,/])\d\d?,? |\b(to|till?|from|(?<!week )on)\b|\ba $")
 """Beside a value, a small figure or the other end of a range is a value of its own."""
 _FORMS = {
     "number": "a number, such as 3",
@@ -57,9 +57,8 @@ def read_value(
 ) -> Reading | None:
     """`words` as the slot's value, or as one item of its list. None if they cannot be one.
 
-    `before` and `after` are the rest of the utterance, and `asked` is what the system said last, and `name` is the slot's.
-    They settle what the words leave open, such as the half of the day. Relative dates count from `now`, by default the
-    present.
+    `before` and `after` are the rest of the utterance, `asked` is what the system said last, and `name` is the
+    slot's. They settle what the words leave open, such as the half of the day. Relative dates count from `now`.
     """
     words = words.strip()
     if not words or (len(words) > _LONGEST and (slot.pattern or slot.type in READERS)):
@@ -120,6 +119,7 @@ def _choice(slot: Slot, words: str) -> Reading | None:
         said = _AGREEING.get(normalize(found or key))
         spelt = (value for value in (*slot.values, "yes", "no") if BOOLEANS.get(normalize(value)) == said)
         return None if said is None else Reading(next(spelt), said)
+    found = found or names.get(key.removesuffix("s")) or names.get(f"{key}s")
     found = found or next((names[name] for name in names if (0, len(words)) in find(name, words)), None)
     return Reading(found, found) if found else None
 
@@ -155,9 +155,11 @@ def _typed(slot: Slot, words: str, context: Context, today: date) -> Reading | N
     if options is None:
         return None
     whole, context = _widened(kind, words, context, today)
-    if whole != words and (wider := readings_of(kind, whole, today) or ()) != options:
-        words, options = re.sub("(?i)^the ", "", whole), wider
     allowed = _allowed(slot, options, context, today)
+    if whole != words:
+        options = readings_of(kind, whole, today) or ()
+        if (wider := _allowed(slot, options, context, today)) != allowed:
+            words, allowed = re.sub("(?i)^the ", "", whole), wider
     if options and not allowed:
         return None
     if len(allowed) != 1:

@@ -157,14 +157,14 @@ def _months_and_days(match: re.Match[str]) -> list[tuple[int, int]]:
 
 
 def _counted(text: str, today: date) -> tuple[Day, ...] | None:
-    """ "In 3 days", "2 weeks ago", "a week on Friday", "the day after tomorrow"."""
+    """Such as "in 3 days", "2 weeks ago", "a week on Friday", "the day after tomorrow"."""
     match = re.fullmatch(r"(in )?(.+?)s?(?: (ago|back|time|(?:from|after|before|on) .+|today|tomorrow))?", text)
     lengths = duration_readings(match[2]) if match and (match[1] or match[3]) else None
     if not match or lengths is None:
         return None
     anchor = re.sub(r"^(ago|back|time|from|after|before|on) ?", "", match[3] or "") or "today"
     starts = _days(anchor, today)
-    if starts is None:
+    if starts is None or (anchor != "today" and not re.search("day|week|night|month|year", match[2])):
         return None
     if not lengths or re.search(r"mo|y(?:ea)?r|decade|couple", match[2]):  # "a month ago" is seldom meant to the day
         return ()

@@ -19,6 +19,7 @@ _UNITS = {
     "decades?": timedelta(days=3650),
 }
 _MINUTE, _HOUR, _MONTH, _YEAR = timedelta(minutes=1), timedelta(hours=1), timedelta(days=30), timedelta(days=365)
+_LONGEST = 1000 * _YEAR
 _UNIT = "|".join(_UNITS)
 _PART = re.compile(rf"(?:,? and |,? )?(.*?)[ -]?(?<![a-z])(?:(?:full|whole|more) )?({_UNIT})(?![a-z])( and a half)?")
 _VAGUE = re.compile(
@@ -39,7 +40,7 @@ def duration_readings(words: str) -> tuple[timedelta, ...] | None:
     while part := _PART.match(text, at):
         count = re.sub(r"(?:^| )(?:of )?an?$", "", part[1])
         counts = number_readings(count) if count else (Decimal(1),) if len(part[2]) > 2 else None
-        if not counts or not 0 <= counts[0] < 10**5 or (unit and unit <= unit_of(part[2])):
+        if not counts or not 0 <= counts[0] <= _LONGEST / unit_of(part[2]) or (unit and unit <= unit_of(part[2])):
             return None
         unit, at = unit_of(part[2]), part.end()
         years, rest = divmod(float(counts[0]) + 0.5 * bool(part[3]), 12 if unit == _MONTH else float("inf"))
