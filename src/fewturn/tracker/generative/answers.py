@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 from rapidfuzz import fuzz, process
 
-from fewturn.dialogues.align import find
 from fewturn.dialogues.inference import is_yes_no
+from fewturn.dialogues.mentions import find, numbers_in
 from fewturn.dialogues.model import DONTCARE
-from fewturn.dialogues.normalize import BOOLEANS, is_day, is_number, is_time, normalize
+from fewturn.dialogues.normalize import BOOLEANS, is_number, is_time, normalize
 from fewturn.dialogues.schema import Slot
-from fewturn.dialogues.spellings import times_in
-from fewturn.tracker.generative.copies import NEAR, UNKNOWN, as_read, original, said, told_apart
+from fewturn.tracker.generative.copies import NEAR, UNKNOWN, as_read, original, told_apart
 from fewturn.tracker.generative.model import MAX_ANSWER_TOKENS
 from fewturn.tracker.generative.queries import Utterance
+from fewturn.values import join_items, read_value, split_items
 
 # The answers that are no value.
 ANY = "any"
@@ -23,20 +23,22 @@ SAID_BEFORE = "same"
 LONGEST_VALUE = MAX_ANSWER_TOKENS - 1
 """In tokens. Training cuts a value there, and ends the answer."""
 
-_FITS = {"time": is_time, "number": is_number, "day": is_day}
 _MOST_IMPLIED = 10
-_FIGURE = re.compile(r"(?<![\w:.,])\d+(?:,\d{3})*(?:\.\d+)?(?!\w|[:.,]\d)")
 _NAME = re.compile(r"Removed|(The )?Same [A-Z].*")
 
 
 def interpret(answer: str, slot: Slot, window: Sequence[Utterance], *, declared: bool = True) -> str | None:
     """The slot's new value, "" if it is withdrawn, or None for no change.
 
-    A categorical value is one of its set, and an open value stands in the window, as it was written there. A time,
-    number or day must be one; where that type was only inferred, other words from the window pass too.
+    A categorical value is one of its set, and an open value stands in the window, as it was written there. Any other
+    must be of its type; where that was only inferred, other words from the window pass too. Of a list, the answer
+    holds the items that are added.
     """
     if not answer:
         return None
+    if slot.many and len(items := split_items(answer)) > 1:
+        values = (interpret(item, slot, window, declared=declared) for item in items)
+        return join_items(value for value in values if value and value != DONTCARE) or None
     key, read, choices = normalize(answer), as_read(answer), _choices(slot)
     cut = [
         value for whole in choices if len(read) >= LONGEST_VALUE and whole.startswith(read) for value in choices[whole]
@@ -49,27 +51,52 @@ def interpret(answer: str, slot: Slot, window: Sequence[Utterance], *, declared:
         return ""
     if not key or refers_back(answer, slot, window):
         return None
-    if slot.type == "categorical" and choices:
-        named = [value for value in slot.values if find(value, answer)]
+    if choices:
+        named = [choice for name, choice in _names(slot) if find(name, answer)]
         near = process.extractOne(read, list(choices), scorer=fuzz.ratio, score_cutoff=NEAR)
         return max(named, key=len) if named else told_apart(choices[near[0]], answer, window) if near else None
-    if slot.type == "time" and (time := _whole_time(answer, window)):
-        return normalize(time) if is_time(time) else time
-    if slot.type in _FITS:
-        for part in (answer, *(answer[time.start : time.end] for time in times_in(answer)), *answer.split()):
-            if _FITS[slot.type](part):
-                return normalize(part) if said(part, window) else _unsaid(part, window) if is_number(part) else None
-        if declared:
+    words = original(answer, window)
+    if slot.type not in ("open", "categorical") or slot.pattern:
+        value = _longest_value(answer, slot, window)
+        if not value and slot.type == "number":
+            value = _unsaid(answer, slot, window)
+        elif not value and words and slot.type not in ("time", "day"):  # a long copy may have a slip in it
+            value = _longest_value(words, slot, window)
+        if value or declared or (slot.type == "date" and is_time(answer)):
+            return value
+    return words or (answer if slot.type == "categorical" and UNKNOWN not in answer else None)
+
+
+def _longest_value(answer: str, slot: Slot, window: Sequence[Utterance]) -> str | None:
+    """The longest part of the answer that was said and is a value of the slot, read among the words around it."""
+    words = answer.split()
+    for length in range(len(words), 0, -1):
+        for first in range(len(words) - length + 1):
+            part = " ".join(words[first : first + length]).strip(",;")
+            for index in reversed(range(len(window))):
+                text, asked = window[index].text, window[index - 1].text if index else ""
+                copies = (copy.span() for copy in re.finditer(rf"(?i)(?<![\w:]){re.escape(part)}(?!\w)", text))
+                for start, end in find(part, text) or copies:
+                    if reading := read_value(slot, text[start:end], before=text[:start], after=text[end:], asked=asked):
+                        return reading.text
+    return None
+
+
+def _unsaid(answer: str, slot: Slot, window: Sequence[Utterance]) -> str | None:
+    """A count may be implied, as in "my wife and I". A digit of the user's number, or a larger one, is a bad copy."""
+    number = next(filter(is_number, (answer, *answer.split())), None)
+    if number is None:
+        return None
+    number, text = normalize(number), window[-1].text if window else ""
+    figures = [(digits, text[start:end]) for (start, end), digits in numbers_in(text)]
+    spelled = [digits for digits, written in figures if number in digits and not written[0].isdigit()]
+    if spelled or (float(number) > _MOST_IMPLIED and figures):
+        candidates = spelled or [digits for digits, _ in figures]
+        if len(candidates) > 1:
             return None
-    return original(answer, window) or (answer if slot.type == "categorical" and UNKNOWN not in answer else None)
-
-
-def _unsaid(number: str, window: Sequence[Utterance]) -> str | None:
-    """A count may be implied, as in "my wife and I". A larger number beside the user's own figures is a bad copy."""
-    figures = _FIGURE.findall(window[-1].text) if window else []
-    if float(normalize(number)) <= _MOST_IMPLIED or not figures:
-        return normalize(number)
-    return figures[0].replace(",", "") if len(figures) == 1 else None
+        number = candidates[0]
+    reading = read_value(slot, number)
+    return reading.text if reading else None
 
 
 def withdraws(answer: str, slot: Slot, window: Sequence[Utterance]) -> bool:
@@ -88,23 +115,18 @@ def _is_value(answer: str, slot: Slot, window: Sequence[Utterance]) -> bool:
     return _NAME.fullmatch(answer) is not None and any(answer in utterance.text for utterance in window)
 
 
+def _names(slot: Slot) -> list[tuple[str, str]]:
+    """Each value of the slot's closed set and each synonym, with the value."""
+    values = {normalize(value): value for value in slot.values if slot.type in ("categorical", "boolean")}
+    synonyms = [(word, values.get(normalize(choice))) for choice, words in slot.synonyms.items() for word in words]
+    return [(name, value) for name, value in (*synonyms, *((v, v) for v in values.values())) if value]
+
+
 def _choices(slot: Slot) -> dict[str, list[str]]:
     """The values of the slot's closed set, by what the model makes out of them."""
     choices: dict[str, list[str]] = {}
-    for value in {normalize(value): value for value in slot.values if slot.type != "open"}.values():
-        choices.setdefault(as_read(value), []).append(value)
+    for name, value in _names(slot):
+        choices.setdefault(as_read(name), []).append(value)
     if is_yes_no(slot):
-        choices |= {
-            word: [value] for value in slot.values for word in BOOLEANS if BOOLEANS[word] == BOOLEANS[normalize(value)]
-        }
+        choices |= {word: [reading.text] for word in BOOLEANS if (reading := read_value(slot, word))}
     return choices
-
-
-def _whole_time(answer: str, window: Sequence[Utterance]) -> str | None:
-    """The time as it was said, such as "5:15 in the evening" where the model copied just the digits."""
-    for utterance in reversed(window):
-        for time in times_in(utterance.text):
-            written = utterance.text[time.start : time.end]
-            if re.search(rf"(?<![\w:]){re.escape(answer)}(?![\d:])", written, re.IGNORECASE):
-                return written
-    return None
