@@ -74,7 +74,7 @@ def _estimated(rows: Sequence[Any], sample: int, seconds_of: Callable[[Sequence[
 
 def whole_history(tracker: Tracker, dialogues: Sequence[Dialogue], dtype: str, sample: int) -> dict[str, float]:
     """Prompt tuning with one query for each slot and turn, whose answer is as long as the true value."""
-    model, tokenizer = _load(tracker.backbone.name, dtype, _task_tokens(tracker.adapters[0].model))
+    model, tokenizer = _load(tracker.base.name, dtype, _task_tokens(tracker.adapters[0].model))
     rows = []
     for dialogue in dialogues:
         history = ""

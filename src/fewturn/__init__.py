@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from fewturn.robustness.sets import counterfactual_set
     from fewturn.scoring.compare import compare
     from fewturn.scoring.score import score
+    from fewturn.tracker.pretraining.run import pretrain
     from fewturn.tracker.tracker import Tracker
     from fewturn.tracker.training import train
 
@@ -34,6 +35,7 @@ _HOMES = {
     "cross_validate": "evaluation",
     "evaluate": "evaluation",
     "load_dataset": "loading.load",
+    "pretrain": "tracker.pretraining.run",
     "push_to_hub": "hub.build",
     "sample_shots": "dialogues.shots",
     "score": "scoring.score",
@@ -53,6 +55,7 @@ __all__ = [
     "cross_validate",
     "evaluate",
     "load_dataset",
+    "pretrain",
     "push_to_hub",
     "sample_shots",
     "score",

@@ -18,11 +18,11 @@ from fewturn.errors import FewturnError, unknown
 from fewturn.modeling.checkpoints import keeping_finished_runs
 from fewturn.scoring.score import PROFILES, Seen, score
 from fewturn.scoring.scores import Scores
-from fewturn.tracker.generative.adapter import CardScore
-from fewturn.tracker.generative.material import training_rows
-from fewturn.tracker.generative.transfer import starting_adapter
+from fewturn.tracker.adapter import CardScore
+from fewturn.tracker.job import training_rows
 from fewturn.tracker.tracker import Tracker
 from fewturn.tracker.training import train
+from fewturn.tracker.transfer import starting_adapter
 
 log = logging.getLogger(__name__)
 
@@ -128,7 +128,7 @@ def cross_validate(
         rest = sorted({row for group in groups for row in group} - set(held))
         log.info("Fold %d of %d: training on %d dialogues, tracking %d", fold + 1, folds, len(rest), len(held))
         tracker = train(dataset.select(rest), seed=seed, **settings)
-        settings["base"] = tracker.backbone
+        settings["base"] = tracker.base
         tracked.append(tracker.track_dataset(dataset.select(held), distributed=True))
     gold = dataset.select(sorted(row for group in groups for row in group))
     return score(gold, concatenate_datasets(tracked), domain=domain, profile=profile, protocol=f"{folds}-fold")

@@ -18,7 +18,7 @@ def counted(number: int, plural: str) -> str:
 
 
 @contextmanager
-def progress(label: str, total: int, unit: str) -> Iterator[Callable[[int], object]]:
+def progress(label: str, total: int | None, unit: str) -> Iterator[Callable[[int], object]]:
     """Show a bar on stderr and yield the function that advances it. A log file gets an update every 30 seconds."""
     from tqdm.auto import tqdm
 

@@ -16,7 +16,7 @@ from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.formats.write import write_file
 from fewturn.tracker.generative.examples import slot_examples
-from fewturn.tracker.generative.material import training_rows
+from fewturn.tracker.job import training_rows
 from fewturn.tracker.generative.topics import Topics
 
 pytestmark = pytest.mark.usefixtures("plain")

@@ -7,7 +7,7 @@ import requests
 
 from fewturn.demo.saving import TrainingFile
 from fewturn.dialogues.rows import iter_dialogues
-from fewturn.tracker.generative.material import training_rows
+from fewturn.tracker.job import training_rows
 
 pytest.importorskip("gradio")
 

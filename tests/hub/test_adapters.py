@@ -81,7 +81,7 @@ def test_no_uploaded_byte_holds_a_customers_name_or_number(base, hub):
     assert b"spa-guest" in sent
     assert all(hub.repos[REPO].files()[file].lower() in sent for file in ADAPTER_FILES)
     layout = json.loads(hub.repos[REPO].files()["fewturn.json"])["layout"]
-    tokenizer = tracker.backbone.tokenizer
+    tokenizer = tracker.base.tokenizer
     tokens = [token for prompt in layout["slots"].values() for token, _ in prompt["before"] + prompt["after"]]
     spelled = tokenizer.decode([token for token in tokens if token < len(tokenizer)]).lower()
     for secret in (*name.lower().split(), number[1:], "hot stone"):

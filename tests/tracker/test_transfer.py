@@ -17,7 +17,7 @@ def one(slots, text="Monday, with a bell, in Ely."):
 
 def test_a_new_domain_starts_from_the_rows_that_it_shares(saved):
     source, clinic = Tracker.from_pretrained(saved), one({"clinic-day": "Monday"})
-    started, fresh = (train(clinic, init=init, base=source.backbone, steps=0) for init in (saved, None))
+    started, fresh = (train(clinic, init=init, base=source.base, steps=0) for init in (saved, None))
     before, after, plain = rows_of(source), rows_of(started), rows_of(fresh)
     shared = before.keys() & after.keys()
     assert {"segment user", "slot day 0", "type day 0", "word start"} <= shared
@@ -33,7 +33,7 @@ def test_going_on_keeps_the_slots_adds_new_ones_and_leaves_the_first_adapter_alo
     assert list(more.schema) == [*source.schema, "bikeshop-town"]
     assert all(more.schema[name] == slot for name, slot in source.schema.items())
     assert more.adapters[0].typed == source.adapters[0].typed
-    assert more.backbone is source.backbone
+    assert more.base is source.base
     assert torch.equal(source.adapters[0].model.bank, before)
 
 

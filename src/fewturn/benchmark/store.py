@@ -29,7 +29,7 @@ from fewturn.loading.cache import cache_folder, code_digest
 from fewturn.modeling.checkpoints import keeping_finished_runs
 from fewturn.outputs import replace_file
 from fewturn.tracker import shipped
-from fewturn.tracker.generative.material import methods_of
+from fewturn.tracker.job import methods_of
 from fewturn.tracker.tracker import Tracker
 from fewturn.tracker.training import train
 
@@ -95,15 +95,15 @@ class Trained:
             "key": self.key,
             **json.loads((self.folder / "made.json").read_bytes()),
             **adapter.training.model_dump(mode="json", exclude={"digests", "license", "credit"}),
-            "base_fingerprint": self.tracker.backbone.fingerprint,
+            "base_fingerprint": self.tracker.base.fingerprint,
             "numbers": adapter.numbers,
-            "prompts": adapter.model.layout.options.model_dump(mode="json"),
+            "base": adapter.base.name,
+            "prompts": adapter.details().get("layout", {}).get("options"),
         }
 
     def track(self, dialogues: Sequence[Dialogue]) -> tuple[list[list[State]], int]:
         """The states of each dialogue, and how many of the dialogues had to be tracked for it."""
-        model = self.tracker.backbone.model
-        folder = self.folder / f"states-{_digest([code_digest([Tracker]), str(model.dtype), model.device.type])}"
+        folder = self.folder / f"states-{_digest([code_digest([Tracker]), *self.tracker.base.hardware])}"
         folder.mkdir(exist_ok=True)
         texts = [_digest([(turn.system, turn.user) for turn in dialogue.turns]) for dialogue in dialogues]
         with FileLock(folder / "lock"):

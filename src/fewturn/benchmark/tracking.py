@@ -28,7 +28,7 @@ from fewturn.loading.load import load_dataset
 from fewturn.scoring.score import score, values_by_slot
 from fewturn.scoring.scores import Scores
 from fewturn.tracker import storage
-from fewturn.tracker.generative.adapter import CardScore
+from fewturn.tracker.adapter import CardScore
 from fewturn.tracker.tracker import Tracker
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ def measure(run: TrackerRun, finished: Records) -> Record:
     watch = Stopwatch()
     predicted, tracked = _track(entries, list(iter_dialogues(tested)))
     record["tracking"] = {"dialogues": tracked, **watch.read()}
-    model = together.backbone.model
+    device, precision = together.base.hardware
 
     def scored(labels: Dataset) -> dict[str, Any]:
         ids = set(labels["id"])
@@ -66,8 +66,8 @@ def measure(run: TrackerRun, finished: Records) -> Record:
         return {"data": about(labels).name} | _figures(scores, schema | about(gold).schema)
 
     return {
-        "precision": str(model.dtype).removeprefix("torch."),
-        "device": model.device.type,
+        "precision": precision,
+        "device": device,
         **record,
         "scores": scored(gold),
         "labels": {name: scored(labels) for name, labels in relabelled.items()},

@@ -9,7 +9,20 @@ import typer
 from typer.core import TyperGroup
 
 import fewturn
-from fewturn.cli import augment, benchmark, coco, data, demo, publish, quickstart, reader, score, stress, tracker
+from fewturn.cli import (
+    augment,
+    benchmark,
+    coco,
+    data,
+    demo,
+    pretrain,
+    publish,
+    quickstart,
+    reader,
+    score,
+    stress,
+    tracker,
+)
 from fewturn.errors import FewturnError
 from fewturn.terminal import printable
 
@@ -31,7 +44,7 @@ def _summarise(group: TyperGroup) -> None:
 app = typer.Typer(
     cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for _group in (quickstart, data, augment, tracker, score, stress, benchmark, publish, demo):
+for _group in (quickstart, data, augment, tracker, pretrain, score, stress, benchmark, publish, demo):
     app.add_typer(_group.app)
 app.add_typer(reader.app, name="reader")
 app.add_typer(coco.app, name="coco")

@@ -46,7 +46,7 @@ def demo(
         from fewturn.demo.page import Page
         from fewturn.demo.server import server_for
         from fewturn.tracker import shipped
-        from fewturn.tracker.tracker import load_adapters
+        from fewturn.tracker.loading import load_adapters
 
         sources = list(dict.fromkeys(adapters or (f"fewturn/{name}" for name in shipped.NAMES)))
         loaded = load_adapters(sources, revision=revision, base=base, device=device, dtype=dtype)

@@ -51,7 +51,7 @@ def quickstart(
     before = evaluate(untrained, test)
     show(f"Before training: joint goal accuracy {before.jga:.1f} (predicting nothing: {before.empty_jga:.1f})")
     with keeping_finished_runs():
-        tracker = train(shots, schema=schema, steps=steps, base=untrained.backbone)
+        tracker = train(shots, schema=schema, steps=steps, base=untrained.base)
         after = evaluate(tracker, test)
         tracker.save_pretrained(folder / "adapter")
     show(f"After training:  joint goal accuracy {after.jga:.1f} (predicting nothing: {after.empty_jga:.1f})\n\n{after}")

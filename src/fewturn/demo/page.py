@@ -20,7 +20,7 @@ from fewturn.dialogues.rows import to_dataset
 from fewturn.errors import FewturnError
 from fewturn.loading.load import load_dataset
 from fewturn.terminal import counted
-from fewturn.tracker.generative.adapter import Adapter
+from fewturn.tracker.adapter import Adapter
 
 Updates = dict[Any, Any]
 """From a component to its new value or settings."""

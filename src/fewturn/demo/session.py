@@ -7,7 +7,7 @@ from fewturn.dialogues.align import find
 from fewturn.dialogues.model import Dialogue, Turn
 from fewturn.dialogues.normalize import is_implicit, normalize
 from fewturn.errors import FewturnError
-from fewturn.tracker.generative.adapter import Adapter
+from fewturn.tracker.adapter import Adapter
 from fewturn.tracker.tracker import Tracker
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from anyascii import anyascii
 from safetensors import SafetensorError
-from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoModelForTextEncoding, AutoTokenizer
 
 from fewturn.errors import FewturnError
 from fewturn.hardware import pick_device, pick_dtype, quiet_loading
@@ -17,8 +17,9 @@ from fewturn.loading.remote import out_of_reach
 from fewturn.modeling.kernels import tune
 
 
-def load_t5(name: str) -> tuple[Any, Any, str]:
+def load_t5(name: str, *, encoder_only: bool = False) -> tuple[Any, Any, str]:
     """The stock model, frozen and in float32, with its tokenizer and a fingerprint of its weights."""
+    loader = AutoModelForTextEncoding if encoder_only else AutoModelForSeq2SeqLM
     offline = {"local_files_only": out_of_reach(name)}
     try:
         with quiet_loading():
@@ -26,7 +27,7 @@ def load_t5(name: str) -> tuple[Any, Any, str]:
             if kind not in ("t5", "mt5", "umt5"):
                 raise FewturnError(f"{name} is a {kind} model. The base must be a T5, such as google/flan-t5-small.")
             tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, **offline)
-            model = AutoModelForSeq2SeqLM.from_pretrained(
+            model = loader.from_pretrained(
                 name, dtype=torch.float32, attn_implementation="eager", adapter_kwargs=offline, **offline
             )
     except FewturnError:
@@ -55,6 +56,17 @@ class Backbone:
         model = model.to(place, pick_dtype(place, dtype))
         tune(model)
         return cls(str(name), model, tokenizer, fingerprint)
+
+    @property
+    def t5(self) -> str:
+        return self.name
+
+    @property
+    def hardware(self) -> tuple[str, str]:
+        return self.model.device.type, str(self.model.dtype).removeprefix("torch.")
+
+    def has_read(self, corpus: str, domain: str) -> bool:
+        return False
 
     @property
     def vocabulary(self) -> torch.Tensor:

@@ -4,18 +4,17 @@ from pathlib import Path
 from typing import Any
 
 from fewturn.hub.cards import hub_license, render
-from fewturn.tracker.generative import lora
-from fewturn.tracker.generative.adapter import Adapter
-from fewturn.tracker.generative.model import MAX_ANSWER_TOKENS
+from fewturn.loading.names import model_name
+from fewturn.tracker.adapter import Adapter
 
 _METRICS = {"jga": "Joint goal accuracy", "empty_jga": "Joint goal accuracy of predicting nothing"}
 
 
 def adapter_card(adapter: Adapter, base: str, source: str) -> str:
-    local, title = Path(base).is_absolute(), ", ".join(adapter.schema.domains)
+    t5, title = model_name(adapter.base.t5), ", ".join(adapter.schema.domains)
     results = [_result(scores) for scores in adapter.scores]
     metadata = {
-        "base_model": None if local else base,
+        "base_model": None if Path(t5).is_absolute() else t5,
         "library_name": "peft",
         "license": hub_license(adapter.training.license),
         "language": "en",
@@ -27,15 +26,23 @@ def adapter_card(adapter: Adapter, base: str, source: str) -> str:
         metadata,
         title=title,
         source=source,
-        base=Path(base).name if local else base,
+        base=Path(base).name if Path(base).is_absolute() else base,
         numbers=adapter.numbers,
         schema=adapter.schema,
-        options=adapter.model.layout.options,
         training=adapter.training,
         scores=adapter.scores,
-        longest=MAX_ANSWER_TOKENS,
-        lora_scales=list(lora.SCALES.values()),
+        **_generative_facts(adapter),
     )
+
+
+def _generative_facts(adapter: Adapter) -> dict[str, Any]:
+    if adapter.method != "generative":
+        return {"options": None}
+    from fewturn.tracker.generative import lora
+    from fewturn.tracker.generative.model import MAX_ANSWER_TOKENS
+
+    options = adapter.details()["layout"]["options"]
+    return {"options": options, "longest": MAX_ANSWER_TOKENS, "lora_scales": list(lora.SCALES.values())}
 
 
 def _result(scores: dict[str, Any]) -> dict[str, Any]:

@@ -29,8 +29,8 @@ from fewturn.dialogues.rows import iter_dialogues
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
 from fewturn.outputs import Inputs, check_folder, replace_folder
-from fewturn.tracker.generative.material import training_rows
-from fewturn.tracker.training import DEFAULT_BASE
+from fewturn.tracker.job import training_rows
+from fewturn.tracker.loading import GENERATIVE_BASE as DEFAULT_BASE
 
 log = logging.getLogger(__name__)
 

@@ -1,17 +1,17 @@
-"""One adapter: trained prompts with the schema they serve and the record of how they were made."""
+"""An adapter of the generative method: trained prompts, and the queries that they answer."""
 
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
-from typing import Any, NamedTuple
-
-from pydantic import BaseModel, FiniteFloat
+from typing import Any, NamedTuple, Self
 
 from fewturn.dialogues.align import find
 from fewturn.dialogues.model import DONTCARE, domain_of
 from fewturn.dialogues.normalize import normalize
-from fewturn.dialogues.schema import Schema
+from fewturn.modeling.backbone import Backbone
+from fewturn.modeling.folder import Weights
+from fewturn.tracker.adapter import Adapter, Engine
 from fewturn.tracker.generative import terse
 from fewturn.tracker.generative.answers import LONGEST_VALUE, interpret, refers_back
 from fewturn.tracker.generative.cues import Cues, chance, log_odds
@@ -42,62 +42,11 @@ Cell = tuple[int, str]
 """A point's place among those asked about, and a slot."""
 
 
-class Origin(BaseModel):
-    """An adapter whose prompts another started from."""
+@dataclass(kw_only=True)
+class GenerativeAdapter(Adapter):
+    method = "generative"
 
-    domains: list[str]
-    dialogues: int
-    license: str
-    credit: str
-
-
-class Training(BaseModel):
-    """How an adapter was made. It holds no text, id or value of the dialogues."""
-
-    dialogues: int
-    augment: list[str]
-    copies: int | None = None
-    drills: bool
-    steps: int
-    batch_size: int
-    learning_rate: float
-    seed: int
-    seconds: FiniteFloat
-    license: str
-    credit: str
-    origins: list[Origin] = []
-    digests: list[str]
-    """Of all the dialogues behind the adapter, its origins' too, so that `evaluate` can refuse them."""
-
-
-class CardScore(BaseModel):
-    """What an adapter keeps of one evaluation."""
-
-    data: str
-    jga: FiniteFloat
-    jga_interval: tuple[FiniteFloat, FiniteFloat]
-    empty_jga: FiniteFloat
-    turns: int
-    signature: str
-
-    @classmethod
-    def entry(cls, data: str, figures: Mapping[str, Any]) -> dict[str, Any]:
-        """An item of `Adapter.scores`, from `Scores.to_dict`."""
-        return cls.model_validate({**figures, "data": data or "unnamed"}).model_dump(mode="json")
-
-
-@dataclass
-class Adapter:
     model: PromptModel
-    schema: Schema
-    """Holds the values of categorical slots alone."""
-    typed: frozenset[str]
-    """The slots whose type was declared and so binds the answers."""
-    training: Training
-    scores: list[dict[str, Any]] = field(default_factory=list)
-    """What `evaluate` measured, for the card."""
-    seen: dict[str, set[str]] | None = None
-    """The training values. They are never saved, so a loaded adapter has none."""
     dated: frozenset[str] = frozenset()
     """The open slots that were labelled with bare dates, so that an answer is kept to the date."""
     named: frozenset[str] = frozenset()
@@ -106,9 +55,22 @@ class Adapter:
     _warned: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
     @property
-    def numbers(self) -> int:
-        """How many trained numbers the adapter stores."""
-        return self.model.bank.numel() + (self.cues.weights.numel() if self.cues else 0)
+    def base(self) -> Backbone:
+        return self.model.backbone
+
+    @classmethod
+    def engine(cls, adapters: Sequence[Self]) -> Engine:
+        from fewturn.tracker.generative.engine import GenerativeEngine
+
+        return GenerativeEngine(adapters)
+
+    def weights(self) -> Weights:
+        cues = {"cues": self.cues.weights.numpy()} if self.cues else {}
+        return {"prompt_embeddings": self.model.bank.detach().cpu().numpy(), **cues}
+
+    def details(self) -> dict[str, Any]:
+        layout = self.model.layout.model_dump(mode="json")
+        return {"dated": sorted(self.dated), "named": sorted(self.named), "layout": layout}
 
     def changes(self, points: Sequence[Point]) -> list[Changes]:
         """What changes at each point. No answer depends on the state, so all the points are asked at once."""

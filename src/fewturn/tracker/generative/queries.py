@@ -1,16 +1,15 @@
 """What the model is asked: one slot, and the last few utterances."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from fewturn.dialogues.model import Dialogue, Turn, domain_of
-from fewturn.errors import FewturnError
+from fewturn.dialogues.model import Turn, domain_of
 
 RECALL_WINDOW = 24
 """The utterances shown when a value refers back to something said before the usual window."""
 
-MAX_UTTERANCE = 4000
-"""In characters. A dialogue may have any number of turns."""
+_LONGEST = 4000
+"""Characters. Of a longer utterance, the start and the end are shown."""
 
 Point = tuple[Sequence[Turn], int]
 """The turns of a dialogue and the index of one."""
@@ -40,24 +39,14 @@ def is_topic(name: str) -> bool:
 def window(turns: Sequence[Turn], index: int, size: int) -> tuple[Utterance, ...]:
     """The last `size` utterances up to the user's at turn `index`. An empty one takes its place but is not shown."""
     said = [
-        Utterance(speaker, text, number < index)
+        Utterance(speaker, _clipped(text), number < index)
         for number in range(max(0, index - size // 2), index + 1)
         for speaker, text in (("system", turns[number].system), ("user", turns[number].user))
     ][-size:]
-    while len(said) > 4 and sum(len(utterance.text) for utterance in said) > MAX_UTTERANCE // 2:
+    while len(said) > 4 and sum(len(utterance.text) for utterance in said) > _LONGEST // 2:
         del said[0]
     return tuple(utterance for utterance in said if utterance.text.strip())
 
 
-def check_lengths(dialogues: Iterable[Dialogue]) -> int:
-    """Refuse an utterance that is too long to be read whole, and return the number of turns."""
-    count = 0
-    for dialogue in dialogues:
-        count += len(dialogue.turns)
-        for number, turn in enumerate(dialogue.turns, 1):
-            if (length := max(len(turn.system), len(turn.user))) > MAX_UTTERANCE:
-                raise FewturnError(
-                    f"Dialogue {dialogue.id!r}, turn {number} has an utterance of {length:,} characters; "
-                    f"the limit is {MAX_UTTERANCE:,}. Shorten it, or split it over several turns."
-                )
-    return count
+def _clipped(text: str) -> str:
+    return text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]} ... {text[-_LONGEST // 2 :]}"

@@ -1,0 +1,1 @@
+"""The dialogue-trained bases that ship in the package."""

@@ -1,0 +1,20 @@
+# Dialogue in general. Nothing here touches MultiWOZ's domains, or the withheld ones and their relatives.
+steps: 2000
+rows: 2
+rank: 32
+corpora:
+  - {data: fewturn/everyday, split: train, share: 70, strangers: 0.2}
+  - data: fewturn/sgd-x
+    split: train
+    share: 22
+    strangers: 0.05
+    without: [Banks, Events, Hotels, RentalCars, Restaurants, RideSharing, Travel]
+  - data: fewturn/star
+    split: train
+    share: 4
+    only: [apartment_schedule, meeting_schedule, plane_book, plane_search, spaceship_access_codes,
+      spaceship_life_support, trip_directions, weather]
+withheld:
+  - {data: fewturn/everyday, split: validation}
+  - {data: fewturn/sgd, split: validation, only: [Banks, Events, Hotels_4, RentalCars], dialogues: 80}
+  - {data: fewturn/star, split: train, only: [doctor_followup, doctor_schedule, party_plan, party_rsvp], dialogues: 60}

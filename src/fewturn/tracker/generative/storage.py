@@ -1,0 +1,65 @@
+"""Reading what only a generative adapter stores."""
+
+from typing import Any
+
+import torch
+from pydantic import BaseModel
+
+from fewturn.dialogues.schema import Schema
+from fewturn.modeling.backbone import Backbone
+from fewturn.modeling.folder import ADAPTER_WEIGHTS, ModelFolder
+from fewturn.outputs import SIDE_FILE
+from fewturn.tracker.generative import lora
+from fewturn.tracker.generative.adapter import GenerativeAdapter
+from fewturn.tracker.generative.cues import Cues
+from fewturn.tracker.generative.layout import SEGMENTS, Layout
+from fewturn.tracker.generative.model import PromptModel
+from fewturn.tracker.generative.queries import topic_of
+
+
+class _Details(BaseModel):
+    dated: frozenset[str]
+    named: frozenset[str]
+    layout: Layout
+
+
+def restore(folder: ModelFolder, backbone: Backbone, schema: Schema, **common: Any) -> GenerativeAdapter:
+    side = folder.record(_Details)
+    tensors = {key: torch.tensor(array) for key, array in folder.weights(ADAPTER_WEIGHTS).items()}
+    bank, cues = tensors.get("prompt_embeddings"), tensors.get("cues")
+    if not side.dated | side.named <= set(schema):
+        raise folder.damaged(f"{SIDE_FILE} has bad slots")
+    if bank is None or not _fits(side.layout, schema, bank, backbone) or not _cues_fit(side.layout, schema, cues):
+        raise folder.damaged(f"{ADAPTER_WEIGHTS} does not match {SIDE_FILE}")
+    return GenerativeAdapter(
+        model=PromptModel(backbone, side.layout, bank),
+        schema=schema,
+        dated=side.dated,
+        named=side.named,
+        cues=None if cues is None else Cues(tuple(sorted(schema)), cues.float()),
+        **common,
+    )
+
+
+def _fits(layout: Layout, schema: Schema, bank: torch.Tensor, backbone: Backbone) -> bool:
+    """Whether there is a prompt for each query, and each number in it names a word or a row of `bank`."""
+    (words, width), options, prompts = backbone.vocabulary.shape, layout.options, layout.slots.values()
+    pairs = [pair for prompt in prompts for pair in (*prompt.before, *prompt.after)]
+    tokens = [*(token for token, _ in pairs), *(token for prompt in prompts for token in prompt.start)]
+    return (
+        bank.shape == (len(layout.rows), width)
+        and len(bank) >= max(1, len(SEGMENTS) * options.segments) + lora.count_rows(backbone.model, options.lora)
+        and bank.is_floating_point()
+        and bool(bank.float().isfinite().all())
+        and layout.slots.keys() == {*schema, *map(topic_of, schema.domains if options.topic_window else ())}
+        and all(layout.slots[slot].no_change for slot in schema)
+        and all(0 <= token < words + len(bank) for token in tokens)
+        and all(0 <= part < len(SEGMENTS) for _, part in pairs)
+        and all(0 <= word < words for prompt in prompts for word in prompt.no_change)
+    )
+
+
+def _cues_fit(layout: Layout, schema: Schema, cues: torch.Tensor | None) -> bool:
+    if cues is None:
+        return not layout.options.cues
+    return layout.options.cues and cues.shape[1:] == (len(schema),) and len(cues) > 0 and bool(cues.isfinite().all())

@@ -1,0 +1,104 @@
+"""Training a generative adapter."""
+
+import logging
+from collections.abc import Mapping
+from random import Random
+from typing import Any
+
+from fewturn.dialogues.inference import seen_values
+from fewturn.dialogues.schema import Schema, Slot
+from fewturn.dialogues.shots import select_domain
+from fewturn.errors import FewturnError
+from fewturn.modeling.backbone import Backbone
+from fewturn.terminal import counted
+from fewturn.tracker.generative.adapter import GenerativeAdapter
+from fewturn.tracker.generative.cautions import warn_of_lost_values
+from fewturn.tracker.generative.dates import are_dates
+from fewturn.tracker.generative.examples import Example
+from fewturn.tracker.generative.fitting import fit, make_batches
+from fewturn.tracker.generative.habits import Habits
+from fewturn.tracker.generative.kindred import kindred_values
+from fewturn.tracker.generative.layout import PromptOptions, plan
+from fewturn.tracker.generative.material import lessons
+from fewturn.tracker.generative.model import PromptModel
+from fewturn.tracker.generative.names import name_slots
+from fewturn.tracker.generative.topics import Topics
+from fewturn.tracker.job import Job, among
+
+log = logging.getLogger(__name__)
+
+_MANY_DIALOGUES = 1000
+_THRESHOLD_FOR_MANY = 0.45
+"""Training shows far more values than dialogues have. A model that learns mostly from real ones is thus too eager."""
+_BATCH_SIZES = {"cpu": 8, "cuda": 32}
+
+
+def train_adapter(job: Job, backbone: Backbone, prompts: Mapping[str, Any]) -> GenerativeAdapter:
+    dialogues, full, rng = job.dialogues, job.schema, Random(job.record.seed)
+    if not dialogues and job.steps != 0 and not (job.methods and job.drills):
+        raise FewturnError("With no dialogues and no drills there is nothing to learn. Give dialogues, or keep drills.")
+    start = job.start if isinstance(job.start, GenerativeAdapter) else None
+    options = _options(prompts, start, min(job.sizes()))
+    batch_size = job.batch_size or _BATCH_SIZES.get(backbone.hardware[0], _BATCH_SIZES["cpu"])
+    steps = sum(default_steps(size, batch_size) for size in job.sizes()) if job.steps is None else job.steps
+    habits = Habits.of(dialogues, full)
+    implied = {name: labels for name, labels in habits.implied.items() if name not in job.typed}
+    full |= Schema({name: Slot(type="categorical", values=labels) for name, labels in implied.items()})
+    if steps:
+        warn_of_lost_values(dialogues, full, backbone)
+    labelled = seen_values(dialogues)
+    kindred = kindred_values(full, labelled, backbone)
+    topics = {name: Topics(name, full, dialogues) for name in full.domains}
+    public = Schema(
+        {
+            name: slot if slot.type == "categorical" and name not in implied else slot.model_copy(update={"values": ()})
+            for name, slot in full.items()
+        }
+    )
+    examples: list[Example] = []
+    for place, (name, topic) in enumerate(topics.items()):
+        rows = select_domain(job.rows, name) if dialogues else job.rows
+        share = len(range(place, steps * batch_size, len(topics)))
+        examples += lessons(rows, full.restricted([name]), kindred, topic, habits, job, options, share, 0, rng)[0]
+    rng.shuffle(examples)
+    model, earlier = PromptModel(backbone, *plan(public, topics, options, backbone, rng)), 0.0
+    if start:
+        _take_over(start.model, model)
+    if steps:
+        size, slots = f"{model.bank.numel():,}", counted(len(full), "slots")
+        log.info("Training %s numbers for %s on %s (%s)", size, slots, backbone.name, model.bank.device)
+        earlier = fit(model, make_batches(model, examples, batch_size, rng), job.learning_rate, resume=job.resume)
+    dated = frozenset(name for name, slot in full.items() if slot.type == "open" and are_dates(labelled.get(name, ())))
+    named = frozenset(slot for name in full.domains for slot in name_slots(name, full, dialogues))
+    if start:
+        dated |= {name for name in among(start.dated, full) if len(labelled.get(name, ())) < 2}
+        named -= among(start.schema.keys() - start.named, full) - labelled.keys()
+    run = {"steps": steps, "batch_size": batch_size, "drills": job.drills and bool(job.methods), "seconds": earlier}
+    record = job.record.model_copy(update=run)
+    return GenerativeAdapter(model=model, schema=public, typed=job.typed, training=record, dated=dated, named=named)
+
+
+def _options(given: Mapping[str, Any], start: GenerativeAdapter | None, dialogues: int) -> PromptOptions:
+    """The parts of `start`'s query stay, unless they are given. The threshold suits the amount of data, so does not."""
+    earlier = start.model.layout.options.model_dump(exclude={"threshold", "cues"}) if start else {}
+    threshold = {"threshold": _THRESHOLD_FOR_MANY} if dialogues >= _MANY_DIALOGUES else {}
+    options = PromptOptions.of({**earlier, **threshold, **given})
+    if options.cues:
+        raise FewturnError("Word cues are no longer trained, since they give away customers' words. Leave out cues.")
+    return options
+
+
+def _take_over(start: PromptModel, model: PromptModel) -> None:
+    """Put into the model's bank each of `start`'s rows that stands for the same thing."""
+    trained = dict(zip(map(str.casefold, start.layout.rows), start.bank, strict=True))
+    shared = {
+        place: trained[key] for place, name in enumerate(model.layout.rows) if (key := name.casefold()) in trained
+    }
+    for place, row in shared.items():
+        model.bank[place] = row
+    log.info("%d of %d vectors start from the earlier adapter.", len(shared), len(model.bank))
+
+
+def default_steps(dialogues: int, batch_size: int = _BATCH_SIZES["cpu"]) -> int:
+    """A batch four times as large takes half the steps, and so sees twice the examples."""
+    return round(500 * max(1, dialogues / 5) ** 0.25 * (_BATCH_SIZES["cpu"] / batch_size) ** 0.5)

@@ -1,0 +1,119 @@
+"""A dialogue-trained base in torch: a stock T5's encoder with a LoRA merged into it, and the heads."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from fewturn.errors import FewturnError
+from fewturn.hardware import pick_device, pick_dtype
+from fewturn.modeling.backbone import load_t5
+from fewturn.modeling.folder import ADAPTER_WEIGHTS, ModelFolder
+from fewturn.outputs import SIDE_FILE
+from fewturn.tracker.onepass.decoding import Scores
+from fewturn.tracker.onepass.layout import Tokens
+from fewturn.tracker.onepass.network import Heads, Network
+from fewturn.tracker.onepass.record import BaseRecord
+from fewturn.tracker.onepass.tokenizing import Speller
+
+FORMAT = 1
+KIND = "base"
+HEADS = "heads.safetensors"
+
+_loaded: WeakValueDictionary[tuple[str, ...], "DialogueBase"] = WeakValueDictionary()
+
+
+@dataclass(eq=False)
+class DialogueBase:
+    name: str
+    fingerprint: str
+    record: BaseRecord
+    network: Network
+    speller: Speller
+
+    def __post_init__(self) -> None:
+        self.t5, self.temperature, self.has_read = self.record.base_model, self.record.temperature, self.record.has_read
+        self.layers: int = len(self.network.encoder.block)
+        self.width: int = self.network.encoder.config.d_model
+        self.device = self.network.hidden.device
+        self.hardware = self.device.type, str(self.network.encoder.final_layer_norm.weight.dtype).removeprefix("torch.")
+
+    @classmethod
+    def load(cls, path: Path, name: str, device: str | None = None, dtype: str | None = None) -> "DialogueBase":
+        """Trackers that are alive at the same time share one copy. It runs in float32 unless told otherwise."""
+        folder, place = open_base(path, name), pick_device(device)
+        record, precision = folder.record(BaseRecord), pick_dtype(place, dtype or "float32")
+        identity = json.dumps([record.base_fingerprint, folder.side.get("checksums")], sort_keys=True)
+        fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:16]
+        key = name, fingerprint, str(place), str(precision)
+        if (base := _loaded.get(key)) is None:
+            model, speller, heads = stock_parts(record.base_model, record.base_fingerprint)
+            lora = read_weights(folder, heads)
+            try:
+                for target in (key.removesuffix(".lora_A.weight") for key in lora if ".lora_A." in key):
+                    weight = model.get_parameter(f"{target.removeprefix('base_model.model.')}.weight")
+                    weight.addmm_(lora[f"{target}.lora_B.weight"], lora[f"{target}.lora_A.weight"])
+            except (AttributeError, KeyError, RuntimeError):
+                raise folder.damaged(f"{ADAPTER_WEIGHTS} does not match {SIDE_FILE}") from None
+            network = Network(model.encoder.to(precision), heads.requires_grad_(False)).to(place)
+            base = _loaded[key] = cls(name, fingerprint, record, network, speller)
+        return base
+
+    def tensor(self, array: NDArray[Any]) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
+
+    @torch.no_grad()
+    def run(
+        self,
+        tokens: Tokens,
+        attention: NDArray[np.int32],
+        readouts: NDArray[np.intp],
+        prompts: Scores,
+        prompt_rows: NDArray[np.int64],
+        memory: list[Tensor] | None,
+    ) -> tuple[Scores, Scores, list[Tensor]]:
+        inputs = (self.tensor(array[None]) for array in (tokens["words"], tokens["segments"], attention, readouts))
+        adapter = (self.tensor(prompts), self.tensor(prompt_rows[:, None])) if len(prompts) > 1 else (None, None)
+        output = self.network(*inputs, *adapter, memory or ())
+        return output.outcomes[0].cpu().numpy(), output.inside[0].cpu().numpy(), output.memory
+
+    def recall(self, memory: list[Tensor], kept: NDArray[np.intp]) -> list[Tensor]:
+        places = self.tensor(kept)
+        return [states.index_select(2, places) for states in memory]
+
+
+def open_base(path: Path, name: str) -> ModelFolder:
+    return ModelFolder.open(path, name, KIND, FORMAT, "pretrain")
+
+
+def stock_parts(t5: str, fingerprint: str | None = None) -> tuple[Any, Speller, Heads]:
+    """The T5's encoder with its `fingerprint` attribute set, its tokenizer, and untrained heads that fit it."""
+    model, tokenizer, model.fingerprint = load_t5(t5, encoder_only=True)
+    if fingerprint not in (None, model.fingerprint):
+        raise FewturnError(f"{t5} no longer has the weights that this base was trained on. Restore them.")
+    if model.config.model_type == "umt5":
+        raise FewturnError(f"{t5} has a position bias in each layer, and a base needs one for all. Use another T5.")
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(0)
+        heads = Heads(model.config.d_model, model.config.num_heads)
+    return model, Speller(tokenizer.backend_tokenizer), heads
+
+
+def read_weights(folder: ModelFolder, heads: Heads) -> dict[str, Tensor]:
+    """Fills `heads`, and returns the LoRA's factors under PEFT's names."""
+    lora, trained = (
+        {key: torch.from_numpy(array.astype(np.float32)) for key, array in folder.weights(file).items()}
+        for file in (ADAPTER_WEIGHTS, HEADS)
+    )
+    try:
+        heads.load_state_dict(trained)
+    except RuntimeError:
+        raise folder.damaged(f"{HEADS} does not match {SIDE_FILE}") from None
+    return lora

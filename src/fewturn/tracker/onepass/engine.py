@@ -1,0 +1,124 @@
+"""Tracking with the adapters of one base: all their slots share one reading of the dialogue."""
+
+from collections.abc import Collection, Iterator, Sequence
+from copy import copy
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewturn.dialogues.model import Turn
+from fewturn.dialogues.schema import Schema
+from fewturn.tracker.onepass import outcomes
+from fewturn.tracker.onepass.decoding import Question, Scores, decode, softmax
+from fewturn.tracker.onepass.layout import READOUT, SCHEMA, Tokens, TurnEncoder, attention, encode_schema, joined
+from fewturn.tracker.onepass.prompts import PromptRows, Prompts
+from fewturn.tracker.onepass.tokenizing import Speller
+from fewturn.tracker.updates import Update
+
+_TOKENS_AT_ONCE = 384
+
+
+class Runtime(Protocol):
+    """Runs `network.Network` on one sequence. Its memory is its own business, and is never changed in place."""
+
+    speller: Speller
+    layers: int
+    width: int
+    temperature: float
+
+    def run(
+        self,
+        tokens: Tokens,
+        attention: NDArray[np.int32],
+        readouts: NDArray[np.intp],
+        prompts: Scores,
+        prompt_rows: NDArray[np.int64],
+        memory: Any,
+    ) -> tuple[Scores, Scores, Any]: ...
+
+    def recall(self, memory: Any, kept: NDArray[np.intp]) -> Any:
+        """The memory of some of its tokens."""
+
+
+class _Memory(NamedTuple):
+    keys: Tokens
+    states: Any
+
+
+class _Progress(NamedTuple):
+    """How far a live conversation has been read."""
+
+    encoder: TurnEncoder
+    memory: _Memory
+
+
+class OnePassEngine:
+    def __init__(self, runtime: Runtime, schema: Schema, typed: Collection[str], prompts: Sequence[Prompts]) -> None:
+        """`typed` are the slots whose type binds their values."""
+        self._runtime, self._slots = runtime, encode_schema(schema, runtime.speller)
+        self._questions = [(name, slot, name in typed) for name, slot in schema.items()]
+        self._rows = PromptRows(schema, [name for some in prompts for name in some.names], runtime.layers)
+        self._prompts = np.concatenate([np.zeros((1, runtime.width), np.float32), *(some.vectors for some in prompts)])
+
+    @cached_property
+    def _schema_memory(self) -> _Memory:
+        descriptions = self._slots.descriptions
+        return self._run(descriptions, _Memory(descriptions[:0], None), [], None)[1]
+
+    def advance(self, progress: Any, turns: Sequence[Turn], now: datetime | None) -> tuple[list[Update], _Progress]:
+        """The last turn's updates. `progress` is what the call for the turn before returned, or None."""
+        encoder, memory = progress or (TurnEncoder(self._slots, self._runtime.speller), self._schema_memory)
+        encoder, found = copy(encoder), []
+        for turn in turns[encoder.turn :]:  # one at a time, so that a resumed conversation rounds as an unbroken one
+            found, memory = self._run(encoder.encode(turn), memory, [turns], now)
+        return found[-1], _Progress(encoder, memory)
+
+    def track(self, dialogues: Sequence[Sequence[Turn]], now: datetime | None = None) -> list[list[list[Update]]]:
+        """The updates of each turn of each dialogue."""
+        found: list[list[Update]] = []
+        memory = self._schema_memory
+        for tokens in self._packed(dialogues):
+            more, memory = self._run(tokens, memory, dialogues, now)
+            found += more
+        stream = iter(found)
+        return [[next(stream) for _ in turns] for turns in dialogues]
+
+    def _packed(self, dialogues: Sequence[Sequence[Turn]]) -> Iterator[Tokens]:
+        """Runs of whole turns, which pay no heed to where a dialogue ends, so that nothing is padded."""
+        parts: list[Tokens] = []
+        for number, turns in enumerate(dialogues):
+            encoder = TurnEncoder(self._slots, self._runtime.speller, number)
+            for tokens in map(encoder.encode, turns):
+                if parts and sum(map(len, parts)) + len(tokens) > _TOKENS_AT_ONCE:
+                    yield joined(parts)
+                    parts = []
+                parts.append(tokens)
+        if parts:
+            yield joined(parts)
+
+    def _run(
+        self, tokens: Tokens, memory: _Memory, dialogues: Sequence[Sequence[Turn]], now: datetime | None
+    ) -> tuple[list[list[Update]], _Memory]:
+        memory = self._in_sight(memory, tokens[0])
+        keys, readouts = joined([memory.keys, tokens]), np.flatnonzero(tokens["role"] == READOUT)
+        logits, inside, states = self._runtime.run(
+            tokens, attention(tokens, keys), readouts, self._prompts, self._rows.of(tokens), memory.states
+        )
+        chances = softmax(logits / self._runtime.temperature)
+        found: list[list[Update]] = [[] for _ in range(len(readouts) // len(self._questions))]
+        for row in np.flatnonzero(chances[:, outcomes.NO_CHANGE] < 0.5):  # else nothing can beat "no change"
+            turn, slot = divmod(int(row), len(self._questions))
+            question = Question(*self._questions[slot], keys, dialogues[tokens["dialogue"][readouts[row]]], now)
+            found[turn] += decode(question, chances[row], inside[row])
+        return found, _Memory(keys, states)
+
+    def _in_sight(self, memory: _Memory, token: np.void) -> _Memory:
+        """Forgets the dialogues and turns that neither `token` nor any after it can see."""
+        keys = memory.keys
+        kept = (keys["role"] == SCHEMA) | ((keys["dialogue"] == token["dialogue"]) & (keys["turn"] >= token["since"]))
+        if kept.all():
+            return memory
+        return _Memory(keys[kept], self._runtime.recall(memory.states, np.flatnonzero(kept)))

@@ -1,0 +1,1 @@
+"""Teaching a T5 dialogue, which makes it a base."""

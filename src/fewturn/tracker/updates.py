@@ -1,0 +1,71 @@
+"""What a turn does to a slot, and the state that a run of such updates gives."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from fewturn.dialogues.align import Span
+from fewturn.dialogues.model import DONTCARE, Dialogue, Turn
+from fewturn.dialogues.normalize import normalize
+from fewturn.values import join_items
+
+Action = Literal["set", "add", "remove", "withdraw", "decline"]
+
+
+class Update(NamedTuple):
+    slot: str
+    action: Action
+    value: str = ""
+    """The slot's value, or one item of its list."""
+    confidence: float = 1.0
+    source: Span | None = None
+    words: str = ""
+    """What the value was read from, where that says more than it does, as "10 am" does for 10:00."""
+
+
+Held = dict[str, tuple[Update, ...]]
+"""For each slot the updates that stand: one for its value or for each item, or the one that declined it."""
+
+
+def applied(held: Held, updates: Iterable[Update]) -> Held:
+    """What stands after a turn, for live and batch tracking alike."""
+    held = dict(held)
+    for update in updates:
+        items = tuple(item for item in held.get(update.slot, ()) if item.value not in ("", DONTCARE))
+        key = normalize(update.value)
+        if update.action == "add":
+            held[update.slot] = items if any(normalize(item.value) == key for item in items) else (*items, update)
+        elif update.action == "remove":
+            if gone := _named(items, key):
+                held[update.slot] = tuple(item for item in items if item is not gone)
+        else:
+            held[update.slot] = () if update.action == "withdraw" else (update,)
+    return {slot: items for slot, items in held.items() if items}
+
+
+def _named(items: Iterable[Update], key: str) -> Update | None:
+    """The item that `key` is, or else a longer or shorter wording of."""
+    words = {item: set(normalize(item.value).split()) for item in items}
+    asked = set(key.split())
+    nested = [item for item, own in words.items() if own <= asked or asked <= own]
+    return min(nested, key=lambda item: len(words[item] ^ asked), default=None)
+
+
+def texts(held: Mapping[str, tuple[Update, ...]]) -> dict[str, str]:
+    """The state as text."""
+    return {
+        slot: join_items([item.value for item in items]) if len(items) > 1 else items[0].value
+        for slot, items in held.items()
+        if items[0].action != "decline"
+    }
+
+
+def labelled(dialogue: Dialogue, updates: Iterable[Sequence[Update]]) -> Dialogue:
+    """The dialogue with the states that these updates of its turns give, in place of any labels."""
+    held: Held = {}
+    turns = []
+    for turn, own in zip(dialogue.turns, updates, strict=True):
+        held = applied(held, own)
+        declined = tuple(update.slot for update in own if update.action == "decline")
+        turns.append(Turn(turn.system, turn.user, {s: (text,) for s, text in texts(held).items()}, declined=declined))
+    return replace(dialogue, turns=turns)
