@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from itertools import islice
 from typing import Any
 from uuid import uuid4
 

@@ -95,7 +95,7 @@ def by_split(groups: Mapping[str | None, Dataset], place: str) -> Dataset | Data
     if None in groups and len(groups) > 1:
         raise FewturnError(f"{place} has dialogues in no split beside named splits. Move them into one.")
     for rows in groups.values():
-        for name, count in Counter(rows["id"][:]).most_common(1):
+        for name, count in Counter(rows["id"][:] if isinstance(rows, Dataset) else ()).most_common(1):
             if count > 1:
                 raise FewturnError(
                     f"{place}: duplicate id {name!r}. Give each its own id, or load one file or subfolder."

@@ -1,6 +1,7 @@
 """Reading a data set folder that `fewturn build` wrote."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,6 +20,9 @@ KIND = "dataset"
 SCHEMA_FILE = "schema.yaml"
 DATA_FILE = r"data/\w[\w.-]*/\w+-[0-9a-f]{16}\.parquet"
 """`data/<config>/<split>-<digest of its content>.parquet`"""
+
+Reader = Callable[..., Dataset | DatasetDict]
+"""`read_file`, or a function that takes the same and gives streams."""
 
 
 class SplitFile(BaseModel):
@@ -80,7 +84,9 @@ def read_manifest(folder: str | Path) -> Manifest:
         raise FewturnError(f"{place} has a bad field {field!r}. Build or download the data set again.") from None
 
 
-def read_folder(path: str | Path, config: str | None = None, *, split: str | None = None) -> DatasetDict:
+def read_folder(
+    path: str | Path, config: str | None = None, *, split: str | None = None, read: Reader = read_file
+) -> DatasetDict:
     """The splits of one configuration, or `split` alone, with their schema, licence and recipe."""
     manifest = read_manifest(path)
     configs = {name.casefold(): splits for name, splits in manifest.configs.items()}
@@ -89,11 +95,11 @@ def read_folder(path: str | Path, config: str | None = None, *, split: str | Non
     files = next(iter(configs.values())) if config is None else configs[config.casefold()]
     if split is not None and split not in files:
         raise unknown("split", split, files)
-    return DatasetDict({name: _read(Path(path), file) for name, file in files.items() if split in (None, name)})
+    return DatasetDict({name: _read(Path(path), file, read) for name, file in files.items() if split in (None, name)})
 
 
-def _read(folder: Path, file: SplitFile) -> Dataset:
-    rows = read_file(file.verified(folder))
+def _read(folder: Path, file: SplitFile, read: Reader) -> Dataset:
+    rows = read(file.verified(folder))
     if isinstance(rows, DatasetDict):
         raise FewturnError(f"{folder / file.path} holds several splits. Build or download the data set again.")
     return with_about(rows, replace(about(rows), name=file.name))

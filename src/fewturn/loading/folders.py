@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 
 from datasets import Dataset, DatasetDict, concatenate_datasets, load_from_disk
@@ -13,7 +13,7 @@ from fewturn.dialogues.about import About, about, with_about
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError, unknown
 from fewturn.formats.corpus import CorpusFormat, Files, by_split, in_bulk, split_named, split_of
-from fewturn.formats.read import read_file
+from fewturn.formats.folder import Reader
 from fewturn.formats.registry import formats
 from fewturn.formats.schema_file import read_schema, sheet_domain
 from fewturn.loading.configs import configured_files
@@ -28,14 +28,20 @@ log = logging.getLogger(__name__)
 
 
 @in_bulk()
-def read_plain_folder(folder: Path, name: str, config: str | None, domain: str | None) -> Dataset | DatasetDict:
+def read_plain_folder(
+    folder: Path, name: str, config: str | None, domain: str | None, read: Reader
+) -> Dataset | DatasetDict:
     """The rows of a folder that fewturn did not build, called `name`. A `config` is one of its card, or a subfolder."""
     if configured := configured_files(folder, name, config):
         name, declared = f"{name}/{configured[0]}", _schema_in(folder)
         domain = sheet_domain(domain, declared)
         splits = configured[1].items()
         data = by_split(
-            {split_named(k) or k: _split(paths, declared, domain, f"{name}/{k}") for k, paths in splits}, name
+            {
+                split_named(k) or k: _split(paths, declared, partial(read, domain=domain), f"{name}/{k}")
+                for k, paths in splits
+            },
+            name,
         )
     else:
         if config is not None:
@@ -43,13 +49,13 @@ def read_plain_folder(folder: Path, name: str, config: str | None, domain: str |
             if config not in subfolders:
                 raise unknown(f"{name} configuration", config, subfolders)
             folder, name = folder / config, f"{name}/{config}"
-        data = _read(Files.under(folder), folder, domain)
+        data = _read(Files.under(folder), folder, domain, read)
     if not isinstance(data, DatasetDict):
         return with_about(data, replace(about(data), name=name))
     return DatasetDict({k: with_about(rows, replace(about(rows), name=f"{name}/{k}")) for k, rows in data.items()})
 
 
-def _read(files: Files, folder: Path, domain: str | None) -> Dataset | DatasetDict:
+def _read(files: Files, folder: Path, domain: str | None, read: Reader) -> Dataset | DatasetDict:
     if "dataset_dict.json" in files.paths or {"dataset_info.json", "state.json"} <= files.paths.keys():
         try:
             saved = load_from_disk(folder)
@@ -59,10 +65,10 @@ def _read(files: Files, folder: Path, domain: str | None) -> Dataset | DatasetDi
     for layout in formats().values():
         if isinstance(layout, CorpusFormat) and layout.recognises_corpus(files):
             return layout.read_corpus(files)
-    return _read_files(files, _schema_in(folder), domain)
+    return _read_files(files, _schema_in(folder), domain, read)
 
 
-def _read_files(files: Files, declared: Schema, domain: str | None) -> Dataset | DatasetDict:
+def _read_files(files: Files, declared: Schema, domain: str | None, read: Reader) -> Dataset | DatasetDict:
     names = [name for name, path in files.paths.items() if _DATA_FILE.search(name) and path.name not in _NO_DATA]
     if not names:
         raise FewturnError(f"{files.place} holds no data file. Put train.jsonl or test.jsonl in it, or name a file.")
@@ -72,7 +78,7 @@ def _read_files(files: Files, declared: Schema, domain: str | None) -> Dataset |
         names = [name for name in names if name not in strays]
     groups: dict[str | None, list[Dataset]] = {}
     for name in names:
-        data = read_file(files.paths[name], domain=sheet_domain(domain, declared))
+        data = read(files.paths[name], domain=sheet_domain(domain, declared))
         for split, rows in data.items() if isinstance(data, DatasetDict) else [(split_of(name), data)]:
             groups.setdefault(split, []).append(rows)
     return by_split({split: _joined(parts, declared, files.place) for split, parts in groups.items()}, files.place)
@@ -82,11 +88,9 @@ def _schema_in(folder: Path) -> Schema:
     return read_schema(next((folder / name for name in _SCHEMA_FILES if (folder / name).is_file()), None))
 
 
-def _split(paths: list[Path], declared: Schema, domain: str | None, place: str) -> Dataset:
+def _split(paths: list[Path], declared: Schema, read: Reader, place: str) -> Dataset:
     """The rows of the files that a card gives to one split."""
-    parts = [
-        read_file(path, domain=domain) for path in paths if _DATA_FILE.search(path.name) and path.name not in _NO_DATA
-    ]
+    parts = [read(path) for path in paths if _DATA_FILE.search(path.name) and path.name not in _NO_DATA]
     if not parts or any(isinstance(part, DatasetDict) for part in parts):
         raise FewturnError(f"{place} needs data files that hold this split alone. Mend `configs` in its README.md.")
     return _joined(parts, declared, place)
