@@ -14,7 +14,7 @@ from fewturn.dialogues.about import about
 from fewturn.dialogues.align import Fact, align
 from fewturn.dialogues.comprehension import from_comprehension
 from fewturn.dialogues.model import DONTCARE, Dialogue, domain_of, domains_in
-from fewturn.dialogues.normalize import is_day, is_implicit, is_number, is_time, normalize
+from fewturn.dialogues.normalize import is_implicit, normalize
 from fewturn.dialogues.rows import is_comprehension, iter_dialogues
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.dialogues.shots import select_domain
@@ -23,8 +23,7 @@ from fewturn.formats.read import places_of, read_source, repeated_ids
 from fewturn.formats.schema_file import sheet_domain
 from fewturn.loading.load import load_dataset
 from fewturn.terminal import progress
-
-_TYPES = {"time": is_time, "number": is_number, "day": is_day}
+from fewturn.values import expected, read_value, split_items
 
 
 class Problem(NamedTuple):
@@ -179,14 +178,16 @@ def _doubts(fact: Fact, slot: Slot, place: str) -> Iterator[Problem]:
     said = f"{place}: {fact.slot} is {fact.values[0]!r}"
     if _never_said(fact):
         yield Problem("warning", "never said", f"{said}, which is never said.")
-    spellings = set(map(normalize, fact.values))
-    if spellings & {DONTCARE, ""}:
+    if set(map(normalize, fact.values)) & {DONTCARE, ""}:
         return
-    if slot.type == "categorical" and slot.values and spellings.isdisjoint(map(normalize, slot.values)):
-        hint = _nearest(fact.values[0], slot.values)
-        yield Problem("warning", "value outside the schema", f"{said}, which is not among its values.{hint}")
-    if slot.type in _TYPES and not any(map(_TYPES[slot.type], fact.values)):
-        yield Problem("warning", "value outside the schema", f"{said}, which is not a {slot.type}.")
+    if slot.type == "date":  # a bound such as "today" has moved on since the dialogue
+        slot = slot.model_copy(update={"min": None, "max": None})
+    lists = [split_items(value) if slot.many else [value] for value in fact.values]
+    misfits = [[item for item in items if not read_value(slot, item)] for items in lists]
+    if all(misfits):
+        closed = slot.type == "categorical"
+        wanted, hint = ("among its values", _nearest(misfits[0][0], slot.values)) if closed else (expected(slot), "")
+        yield Problem("warning", "value outside the schema", f"{said}, which is not {wanted}.{hint}")
 
 
 def _strange_domains(dialogue: Dialogue, place: str, labelled: set[str]) -> Iterator[Problem]:

@@ -5,9 +5,8 @@ import inspect
 import json
 import logging
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -21,11 +20,10 @@ from fewturn.augmentation.drawing import Keys, Stream, gather
 from fewturn.dialogues.about import about, with_about
 from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.rows import first_rows, is_comprehension, iter_dialogues, iter_rows
-from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.shots import select_domain
 from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError
-from fewturn.formats.schema_file import read_schema
+from fewturn.formats.schema_file import SchemaSource, read_schema
 from fewturn.terminal import progress
 
 log = logging.getLogger(__name__)
@@ -42,7 +40,7 @@ def augment(
     n: int = 1000,
     seed: int = 0,
     *,
-    schema: str | Path | Mapping[str, Any] | Schema | None = None,
+    schema: SchemaSource | None = None,
     num_proc: int | None = None,
     batch_size: int = 1000,
     **options: Any,

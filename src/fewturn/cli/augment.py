@@ -89,7 +89,7 @@ def _seeds(data: str, config: str | None, split: str | None, domain: str | None,
     from fewturn.dialogues.shots import select_domain
     from fewturn.formats.schema_file import read_schema, sheet_domain
 
-    declared = read_schema(schema)
+    declared = read_schema(schema, domain)
     dataset = open_data(data, config, split, "learn", sheet_domain(domain, declared))
     dataset = with_about(dataset, replace(about(dataset), schema=about(dataset).schema | declared))
     return dataset if domain is None else select_domain(dataset, domain)

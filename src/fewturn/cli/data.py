@@ -27,6 +27,8 @@ from fewturn.terminal import counted
 app = typer.Typer()
 log = logging.getLogger(__name__)
 
+_LISTED = 20
+"""Problems of one kind."""
 _TO = (
     "mrc for comprehension rows, dialogues for the reverse, or a file format: jsonl, json, parquet, csv, tsv, xlsx, "
     "squad, trade, sgd. By default the rows keep their kind and the output's suffix picks the format."
@@ -59,7 +61,7 @@ def convert(
     layout = None if to in ("mrc", "dialogues") else to
     writer_for(output, layout)
     check_file(output, [data, schema])
-    declared = read_schema(schema)
+    declared = read_schema(schema, domain)
     named = sheet_domain(domain, declared)
     if not shots and to not in ("mrc", "squad") and (spool := spool_data(data, config, split, named)) is not None:
         spool.facts = replace(spool.facts, schema=spool.facts.schema | declared)
@@ -95,26 +97,26 @@ def check(
     from fewturn import checking
     from fewturn.formats.schema_file import read_schema
 
-    declared = read_schema(schema)
-    reports = checking.check(data, config, split, domain=domain, schema=declared)
+    declared = read_schema(schema, domain)
+    listed = None if everything or as_json else _LISTED
+    reports = checking.check(data, config, split, domain=domain, schema=declared, listed=listed)
     if other is not None:
-        others = checking.check(other, None, other_split, domain=domain, schema=declared)
+        others = checking.check(other, None, other_split, domain=domain, schema=declared, listed=listed)
         learnt = next((report for report in reports if report.name.endswith("/train")), reports[0])
         for later in others:
-            checking.count_seen(learnt, later)
-            later.problems += [problem for earlier in reports for problem in checking.overlap(earlier, later)]
+            later.count_seen(learnt)
+            for earlier in reports:
+                later.find_overlap(earlier, "error")
         reports += others
     log.info("Loaded %s", ", ".join(report.name for report in reports))
     if as_json:
         print(json.dumps([views.report_dict(report) for report in reports], indent=1))
     else:
         show("\n\n".join(views.report_text(report, everything) for report in reports))
-        if other is not None and not any(
-            p.kind == "overlap" and p.level == "error" for r in others for p in r.problems
-        ):
+        if other is not None and not any(report.totals["error", "overlap"] for report in others):
             show(f"\nNo dialogue is shared between {data} and {other}.")
     if errors := [problem for report in reports for problem in report.problems if problem.level == "error"]:
-        raise FewturnError(f"Found {counted(len(errors), 'errors')}. First: {errors[0].message}")
+        raise FewturnError(f"Found {counted(sum(r.errors for r in reports), 'errors')}. First: {errors[0].message}")
 
 
 @app.command("show")

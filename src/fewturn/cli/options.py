@@ -21,7 +21,9 @@ Config = Annotated[str | None, typer.Option(help="The data set's configuration, 
 Split = Annotated[str | None, typer.Option(help="The split, where there are several.")]
 Domain = Annotated[str | None, typer.Option(help="Only this domain's dialogues and slots.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
-SchemaFile = Annotated[Path | None, typer.Option("--schema", help="A YAML or JSON schema.")]
+SchemaFile = Annotated[
+    Path | None, typer.Option("--schema", help="A schema: fewturn's, JSON Schema, tools, a Rasa domain or SGD's.")
+]
 OutFile = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
 OutFolder = Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -71,7 +73,7 @@ def domain_for_sheets(domain: str | None, schema: Path | None) -> str | None:
     """What `open_data` should call the domain of a sheet, so that `--schema` applies to it."""
     from fewturn.formats.schema_file import read_schema, sheet_domain
 
-    return sheet_domain(domain, read_schema(schema))
+    return sheet_domain(domain, read_schema(schema, domain))
 
 
 def show(result: object) -> None:

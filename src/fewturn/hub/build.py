@@ -5,11 +5,10 @@ import json
 import logging
 import re
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
-from typing import Any
 
 from datasets import Dataset
 
@@ -20,7 +19,7 @@ from fewturn.errors import FewturnError
 from fewturn.formats.folder import KIND, SCHEMA_FILE, Manifest, SplitFile, file_sha256
 from fewturn.formats.native import carried
 from fewturn.formats.parquet import write_parquet
-from fewturn.formats.schema_file import read_schema, sheet_domain, write_schema
+from fewturn.formats.schema_file import SchemaSource, read_schema, sheet_domain, write_schema
 from fewturn.hub.corpus import Corpus, Data, gather
 from fewturn.hub.dataset_card import dataset_card
 from fewturn.hub.push import push_folder
@@ -40,7 +39,7 @@ def build(
     name: str | None = None,
     version: str | None = None,
     license: str | None = None,
-    schema: str | Path | Mapping[str, Any] | Schema | None = None,
+    schema: SchemaSource | None = None,
     domain: str | None = None,
     data_dir: str | Path | None = None,
 ) -> Path:
@@ -61,7 +60,7 @@ def build(
     if license is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.-]*", license):
         raise FewturnError(f"{license!r} is no licence id. Use the Hub's spelling, as in mit or cc-by-4.0.")
     check_folder(output, KIND)
-    declared = read_schema(schema)
+    declared = read_schema(schema, domain)
     asked = [config] if isinstance(config, str) else config or ()
     corpus = gather(source, asked, sheet_domain(domain, declared), data_dir)
     configs = {

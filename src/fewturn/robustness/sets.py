@@ -1,9 +1,8 @@
 """The counterfactual set: the real dialogues, and a row for each altered turn behind its true history."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from datasets import Dataset, DatasetDict
 
@@ -17,11 +16,10 @@ from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.model import Dialogue, find_domain, require_labels, text_digest
 from fewturn.dialogues.respelling import respelled
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
-from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.shots import sample_shots
 from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError
-from fewturn.formats.schema_file import read_schema
+from fewturn.formats.schema_file import SchemaSource, read_schema
 from fewturn.terminal import progress
 
 PARAPHRASE, SUBSTITUTION = "paraphrase", "substitution"
@@ -38,7 +36,7 @@ def counterfactual_set(
     values: str = "unseen",
     seed: int = 0,
     train: Dataset | DatasetDict | None = None,
-    schema: str | Path | Mapping[str, Any] | Schema | None = None,
+    schema: SchemaSource | None = None,
     models: str | Path | None = None,
     device: str | None = None,
     dtype: str | None = None,
@@ -62,7 +60,7 @@ def counterfactual_set(
     real = _part(everything, domains)
     counted = real + (_part(list(iter_dialogues(pick_split(train, "learn"))), domains) if train is not None else [])
     require_labels(counted, "counting slot combinations")
-    declared = about(dataset).schema | read_schema(schema)
+    declared = about(dataset).schema | read_schema(schema, domain)
     facts = replace(about(dataset), schema=declared.restricted(domains or known))
     counted = respelled(counted, facts.schema)
     real = counted[: len(real)]

@@ -3,6 +3,6 @@
 from fewturn.dialogues.normalize import join_items, split_items
 from fewturn.dialogues.spellings.money import Money
 from fewturn.values.models import to_model
-from fewturn.values.reading import Reading, as_list, checked_value, read_value
+from fewturn.values.reading import Reading, checked_value, expected, read_value
 
-__all__ = ["Money", "Reading", "as_list", "checked_value", "join_items", "read_value", "split_items", "to_model"]
+__all__ = ["Money", "Reading", "checked_value", "expected", "join_items", "read_value", "split_items", "to_model"]

@@ -88,10 +88,10 @@ def checked_value(slot: Slot, text: str, now: datetime | None = None, *, name: s
         if (reading := read_value(slot, item, name=name, now=now)) is None:
             raise FewturnError(f"{item[:_LONGEST]!r} does not fit {name or 'this slot'}. Give {expected(slot)}.")
         readings.append(reading)
-    return as_list(readings) if slot.many else readings[0]
+    return _as_list(readings) if slot.many else readings[0]
 
 
-def as_list(items: Sequence[Reading]) -> Reading:
+def _as_list(items: Sequence[Reading]) -> Reading:
     """The value of a `many` slot, from its items."""
     kept = {normalize(item.text): item for item in reversed(items)}
     items = [kept[key] for key in dict.fromkeys(normalize(item.text) for item in items)]

@@ -1,27 +1,29 @@
 """What the readers and writers of the field's layouts share."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import reduce
 from typing import Any
 
-from datasets import Dataset
-
 from fewturn.dialogues.about import About
 from fewturn.dialogues.model import Dialogue, State, Turn, domains_in
-from fewturn.dialogues.rows import iter_dialogues
 from fewturn.dialogues.schema import Slot
 from fewturn.errors import FewturnError
 from fewturn.formats.contract import Source
 from fewturn.formats.documents import Archive
-from fewturn.formats.fields import text_of, texts_of
-from fewturn.formats.native import carried
+from fewturn.formats.fields import text_of, texts_of, unnoted
+from fewturn.formats.foreign_schemas import sgd_slot
+from fewturn.formats.native import array_text, with_facts
 from fewturn.formats.records import parse_provenance, provenance_of
+from fewturn.formats.states import label, marks_of
 
 Record = dict[str, Any]
 Utterance = tuple[str, str, State | None]
 """Speaker, text, and the state after it."""
+
+_MARKS = "turn_marks"
+"""The key of each turn's kinds and declined slots in an export."""
 
 
 @contextmanager
@@ -84,6 +86,8 @@ def dialogue_of(name: Any, domains: Any, turns: list[Turn], record: Mapping[str,
     """A dialogue, with the provenance that an export left in its record."""
     if not turns:
         raise FewturnError(f"{place} has no turn by the user. Add one, or remove the dialogue.")
+    for turn, marks in zip(turns, record.get(_MARKS) or (), strict=False):
+        label(turn, marks, place, unnoted)
     return Dialogue(
         text_of(name, f"{place}: the id"),
         texts_of(domains, f"{place}: a domain") or domains_in(turns),
@@ -93,11 +97,7 @@ def dialogue_of(name: Any, domains: Any, turns: list[Turn], record: Mapping[str,
 
 
 def slot_of(entry: Mapping[str, Any]) -> Slot:
-    """A slot as SGD and ConvLab-3 declare it."""
-    closed = entry.get("possible_values") if entry.get("is_categorical") else None
-    return Slot(
-        type="categorical" if closed else None, description=entry.get("description") or None, values=closed or ()
-    )
+    return Slot(**sgd_slot(entry))
 
 
 def facts_in(records: Iterable[tuple[str, Any]]) -> About | None:
@@ -106,14 +106,16 @@ def facts_in(records: Iterable[tuple[str, Any]]) -> About | None:
     return reduce(About.__or__, found) if found else None
 
 
-def export(dataset: Dataset, write: Callable[[Dialogue], Record]) -> list[Record]:
+def export(dialogues: Iterable[Dialogue], facts: About, write: Callable[[Dialogue], Record]) -> Iterator[Record]:
     """Records in another layout. What that layout has no field for goes under keys that its readers ignore."""
-    records = [write(dialogue) | provenance_of(dialogue) for dialogue in iter_dialogues(dataset)]
-    if (facts := carried(dataset)) != About():
-        records[0]["fewturn"] = facts.to_dict()
-    return records
+    return with_facts((write(dialogue) | provenance_of(dialogue) | _marks(dialogue) for dialogue in dialogues), facts)
 
 
-def json_array(records: Sequence[Record]) -> bytes:
+def _marks(dialogue: Dialogue) -> Record:
+    marks = list(map(marks_of, dialogue.turns))
+    return {_MARKS: marks} if any(marks) else {}
+
+
+def json_array(records: Iterable[Record]) -> Iterator[bytes]:
     """One record a line, in ASCII: the field's scripts open files in the system's encoding."""
-    return ("[\n" + ",\n".join(map(json.dumps, records)) + "\n]\n").encode()
+    return map(str.encode, array_text(map(json.dumps, records)))

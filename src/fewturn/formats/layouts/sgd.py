@@ -9,13 +9,14 @@ from typing import Any
 from datasets import Dataset, DatasetDict
 
 from fewturn.dialogues.about import About
-from fewturn.dialogues.model import Dialogue, State, domain_of
+from fewturn.dialogues.model import Dialogue, State, domain_of, name_of
 from fewturn.dialogues.rows import to_dataset
-from fewturn.dialogues.schema import Schema
+from fewturn.dialogues.schema import Schema, Slot
 from fewturn.formats.contract import Source
 from fewturn.formats.corpus import CorpusFormat, Files, by_split, split_of
 from fewturn.formats.documents import Archive
 from fewturn.formats.fields import text_of, texts_of
+from fewturn.formats.foreign_schemas import sgd_slots
 from fewturn.formats.layouts.common import (
     Utterance,
     dialogue_of,
@@ -24,7 +25,6 @@ from fewturn.formats.layouts.common import (
     member_records,
     pair_up,
     read_records,
-    slot_of,
     starts_with,
 )
 from fewturn.formats.layouts.sgd_export import write_sgd
@@ -96,16 +96,12 @@ def _dataset(dialogues: list[Dialogue], facts: About | None, corpus: Archive, sc
 
 
 def _schema(corpus: Archive, name: str, used: set[str]) -> Schema:
-    """The slots that a state can hold: an intent's arguments, but not results such as a phone number."""
     slots = {}
     for place, service in member_records(corpus, name):
         with expecting("SGD schema", place):
-            intents = service.get("intents", ())
-            asked = {slot for intent in intents for key in ("required_slots", "optional_slots") for slot in intent[key]}
-            for entry in service["slots"]:
-                slot = _slot_name(service["service_name"], entry["name"])
-                if not intents or entry["name"] in asked or slot in used:
-                    slots[slot] = slot_of(entry)
+            domain = _domain(service["service_name"])
+            own = {name_of(slot) for slot in used if domain_of(slot) == domain}
+            slots |= {f"{domain}-{slot}": Slot(**fields) for slot, fields in sgd_slots(service, own).items()}
     return Schema(slots)
 
 
