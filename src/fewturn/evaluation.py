@@ -1,9 +1,8 @@
 """Scoring a tracker on dialogues that it has not seen."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -15,9 +14,10 @@ from fewturn.dialogues.rows import iter_dialogues
 from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError, unknown
+from fewturn.formats.schema_file import SchemaSource
 from fewturn.modeling.checkpoints import keeping_finished_runs
 from fewturn.scoring.score import PROFILES, Seen, score
-from fewturn.scoring.scores import Scores
+from fewturn.scoring.scores import FAMILIAR, Scores
 from fewturn.tracker.adapter import CardScore
 from fewturn.tracker.job import training_rows
 from fewturn.tracker.tracker import Tracker
@@ -36,11 +36,16 @@ class Predictions:
     domains: tuple[str, ...]
     slots: Schema
     seen: Seen | None
+    familiar: frozenset[str] = frozenset()
+    """The domains of this data set that the base was trained on, whose scores are thus not few-shot."""
 
     def score(self, *, domain: str | None = None, profile: str = "strict", seen: Seen | None = None) -> Scores:
         domains = self.domains if domain is None else (find_domain(domain, self.domains),)
         seen = self.seen if seen is None else seen
-        return score(self.gold, self.predicted, domain=domains, profile=profile, slots=self.slots, seen=seen)
+        note = FAMILIAR if self.familiar.intersection(domains) else ""
+        return score(
+            self.gold, self.predicted, domain=domains, profile=profile, slots=self.slots, seen=seen, protocol=note
+        )
 
 
 def predict(tracker: Tracker, dataset: Dataset | DatasetDict, *, domain: str | None = None) -> Predictions:
@@ -52,7 +57,16 @@ def predict(tracker: Tracker, dataset: Dataset | DatasetDict, *, domain: str | N
     seen = None
     if all(adapter.seen is not None for adapter in tracker.adapters):
         seen = {slot: values for adapter in tracker.adapters for slot, values in (adapter.seen or {}).items()}
-    return Predictions(gold, tracker.track_dataset(gold, distributed=True), domains, tracker.schema, seen)
+    predicted = tracker.track_dataset(gold, distributed=True)
+    return Predictions(gold, predicted, domains, tracker.schema, seen, familiar_domains(tracker, gold))
+
+
+def familiar_domains(tracker: Tracker, dataset: Dataset) -> frozenset[str]:
+    """Those that the base of their adapter has read in this data set, whatever the split."""
+    name = about(dataset).name
+    return frozenset(
+        d for adapter in tracker.adapters for d in adapter.schema.domains if adapter.base.has_read(name, d)
+    )
 
 
 def evaluate(
@@ -62,20 +76,23 @@ def evaluate(
     domain: str | None = None,
     profile: str = "strict",
     seen: Seen | None = None,
+    record: bool = True,
 ) -> Scores:
     """Track the dialogues that involve the tracker's domains, and score those domains' slots.
 
-    Data that overlaps the training dialogues is refused. A lone adapter keeps the scores for its card. Under
-    `accelerate launch` the processes share the tracking, and each gets the scores.
+    Data that overlaps the training dialogues is refused. Under `accelerate launch` the processes share the tracking,
+    and each gets the scores.
 
     Args:
         domain: Just this one of the tracker's domains.
         seen: The training values by slot, to split F1 into seen and unseen. A tracker fresh from `train` has them.
+        record: Add the scores to `adapter.scores` of a lone adapter, for the card that is saved next.
     """
     _check_profile(profile)
     predictions = predict(tracker, dataset, domain=domain)
     scores = predictions.score(profile=profile, seen=seen)
-    _keep_scores(tracker, predictions, scores)
+    if record:
+        _keep_scores(tracker, predictions, scores)
     return scores
 
 
@@ -94,7 +111,7 @@ def cross_validate(
     folds: int = 5,
     *,
     domain: str | None = None,
-    schema: str | Path | Mapping[str, Any] | Schema | None = None,
+    schema: SchemaSource | None = None,
     profile: str = "strict",
     seed: int = 0,
     **settings: Any,
@@ -131,7 +148,8 @@ def cross_validate(
         settings["base"] = tracker.base
         tracked.append(tracker.track_dataset(dataset.select(held), distributed=True))
     gold = dataset.select(sorted(row for group in groups for row in group))
-    return score(gold, concatenate_datasets(tracked), domain=domain, profile=profile, protocol=f"{folds}-fold")
+    protocol = f"{folds}-fold" + f",{FAMILIAR}" * bool(familiar_domains(tracker, gold))
+    return score(gold, concatenate_datasets(tracked), domain=domain, profile=profile, protocol=protocol)
 
 
 def _check_profile(profile: str) -> None:

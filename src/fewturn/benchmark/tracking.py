@@ -22,11 +22,11 @@ from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.shots import sample_shots, select_domain
 from fewturn.dialogues.splits import pick_split, refuse_test_split
 from fewturn.errors import FewturnError
-from fewturn.evaluation import involving, refuse_overlap
+from fewturn.evaluation import familiar_domains, involving, refuse_overlap
 from fewturn.formats.schema_file import read_schema, sheet_domain
 from fewturn.loading.load import load_dataset
 from fewturn.scoring.score import score, values_by_slot
-from fewturn.scoring.scores import Scores
+from fewturn.scoring.scores import FAMILIAR, Scores
 from fewturn.tracker import storage
 from fewturn.tracker.adapter import CardScore
 from fewturn.tracker.tracker import Tracker
@@ -59,10 +59,14 @@ def measure(run: TrackerRun, finished: Records) -> Record:
     record["tracking"] = {"dialogues": tracked, **watch.read()}
     device, precision = together.base.hardware
 
+    note = FAMILIAR if familiar_domains(together, gold) else ""
+
     def scored(labels: Dataset) -> dict[str, Any]:
         ids = set(labels["id"])
         guesses = to_dataset(dialogue for dialogue in predicted if dialogue.id in ids)
-        scores = score(labels, guesses, domain=schema.domains, profile=run.profile, slots=schema, seen=seen)
+        scores = score(
+            labels, guesses, domain=schema.domains, profile=run.profile, slots=schema, seen=seen, protocol=note
+        )
         return {"data": about(labels).name} | _figures(scores, schema | about(gold).schema)
 
     return {

@@ -1,8 +1,10 @@
 """Commands: train, track and evaluate."""
 
 import logging
+from collections import deque
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,12 +20,16 @@ from fewturn.cli.options import (
     Split,
     domain_for_sheets,
     open_data,
+    open_dialogues,
     show,
 )
 from fewturn.cli.score import Profile, Report, present
 from fewturn.errors import FewturnError
 from fewturn.outputs import check_file, check_folder
 from fewturn.processes import launched_group, main_speaks
+
+if TYPE_CHECKING:
+    from fewturn.tracker.tracker import Tracker
 
 log = logging.getLogger(__name__)
 app = typer.Typer()
@@ -35,17 +41,38 @@ Revision = Annotated[str | None, typer.Option(help="The adapter's tag, branch or
 Augment = Annotated[list[str] | None, typer.Option(metavar="M", help="An augmenter, or none. May be repeated.")]
 Drills = Annotated[
     bool | None,
-    typer.Option(help="Also train on made-up exchanges for every slot. On by default.", show_default=False),
+    typer.Option(help="On a plain T5, also train on made-up exchanges. On by default.", show_default=False),
 ]
 Init = Annotated[str | None, typer.Option(metavar="A", help="An adapter to start from: a name, folder or Hub id.")]
 Steps = Annotated[int | None, typer.Option(min=0, help="The training budget. By default it grows with the data.")]
-Base = Annotated[str | None, typer.Option(help="A T5, by Hub id or folder. New adapters use google/flan-t5-small.")]
+Base = Annotated[str | None, typer.Option(help="A built-in base such as fewturn/small, a folder, or a plain T5.")]
 Device = Annotated[str | None, typer.Option(help="cuda, mps or cpu. By default the first that is there.")]
-Dtype = Annotated[str | None, typer.Option(help="float32 or bfloat16. By default bfloat16 where it is native.")]
+Dtype = Annotated[
+    str | None, typer.Option(help="float32 or bfloat16. By default bfloat16 only where it is native and pays.")
+]
 
 
 def _given(**settings: Any) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if value is not None}
+
+
+def _one_source(adapters: list[str] | None, schema: Path | None, revision: str | None) -> None:
+    if bool(adapters) == bool(schema):
+        raise FewturnError("Give either --adapter A, or --schema F to track from a schema alone.")
+    if schema and revision:
+        raise FewturnError("--revision has no effect with --schema. Leave it out.")
+
+
+def open_tracker(
+    adapters: list[str] | None, schema: Path | None, domain: str | None, revision: str | None, **hardware: Any
+) -> "Tracker":
+    """From --adapter, or else from --schema alone."""
+    from fewturn.tracker.tracker import Tracker
+
+    _one_source(adapters, schema, revision)
+    if adapters:
+        return Tracker.from_pretrained(adapters, revision=revision, **hardware)
+    return Tracker.from_schema(schema, domain, **hardware)
 
 
 def size_of(folder: Path) -> str:
@@ -99,6 +126,7 @@ def track(
     data: Data,
     output: OutFile,
     adapters: Adapters = None,
+    schema: SchemaFile = None,
     domain: Domain = None,
     revision: Revision = None,
     base: Base = None,
@@ -107,24 +135,28 @@ def track(
     config: Config = None,
     split: Split = None,
 ) -> None:
-    """Write the same dialogues with every turn's state predicted. They need no labels."""
-    from fewturn.dialogues.shots import select_domain
-    from fewturn.formats.write import write_file, writer_for
+    """Write the same dialogues with every turn's state predicted. They need no labels.
 
-    inputs = [data, *(adapters or ())]
+    Give adapters, or --schema alone to track with no training.
+    """
+    from fewturn.dialogues.limits import check_lengths
+    from fewturn.formats.write import write_dialogues, writer_for
+
+    _one_source(adapters, schema, revision)
+    inputs = [data, schema, *(adapters or ())]
     check_file(output, inputs)
     writer_for(output)
-    dataset = open_data(data, config, split, "test", domain)
-    if domain is not None and any(dataset["domains"]):
-        dataset = select_domain(dataset, domain)
-
-    from fewturn.tracker.tracker import Tracker
-
-    tracker = Tracker.from_pretrained(adapters or [], revision=revision, base=base, device=device, dtype=dtype)
-    tracked = tracker.track_dataset(dataset, distributed=True)
+    dialogues = open_dialogues(data, config, split, "test", domain_for_sheets(domain, schema))
+    if domain is not None and dialogues.domains:
+        dialogues = dialogues.of_domain(domain)
+    turns = check_lengths(dialogues)
+    tracker = open_tracker(adapters, schema, domain, revision, base=base, device=device, dtype=dtype)
+    tracked = tracker.track_dialogues(dialogues, distributed=True, turns=turns)
     if launched_group().is_main:
-        write_file(tracked, output, inputs=inputs)
-        show(f"Wrote {len(dataset):,} tracked dialogues to {output}")
+        count = write_dialogues(tracked, output, replace(dialogues.facts, recipe={}), inputs=inputs)
+        show(f"Wrote {count:,} tracked dialogues to {output}")
+    else:
+        deque(tracked, maxlen=0)
 
 
 @app.command()
@@ -157,16 +189,20 @@ def evaluate(
 ) -> None:
     """Track labelled dialogues and score the result, or cross-validate a small set.
 
-    --schema, --augment, --no-drills, --init, --seed and --steps set the training of --folds.
+    --schema alone scores a tracker with no training. With --folds, it sets the training, as do --augment,
+    --no-drills, --init, --seed and --steps.
     """
-    if (folds is None) == (not adapters):
-        raise FewturnError("Give either --adapter A to score an adapter, or --folds K to cross-validate.")
-    training = _given(schema=schema, augment=augment, drills=drills, init=init, steps=steps)
-    misplaced = training if adapters else _given(train=trained_on, record=record or None, revision=revision)
-    if misplaced:
+    if (adapters and folds is not None) or not (adapters or schema or folds is not None):
         raise FewturnError(
-            f"--{next(iter(misplaced))} has no effect with --{'adapter' if adapters else 'folds'}. Leave it out."
+            "Give either --adapter A to score an adapter, --schema F to score a schema alone, "
+            "or --folds K to cross-validate."
         )
+    training = _given(schema=schema, augment=augment, drills=drills, init=init, steps=steps)
+    of_adapters = _given(train=trained_on, record=record or None, revision=revision)
+    mode = "adapter" if adapters else "schema" if folds is None else "folds"
+    misplaced = {"adapter": training, "folds": of_adapters, "schema": training | of_adapters}[mode]
+    if unused := [name for name in misplaced if name != mode]:
+        raise FewturnError(f"--{unused[0]} has no effect with --{mode}. Leave it out.")
     if record and adapters and (len(adapters) > 1 or not Path(adapters[0]).expanduser().is_dir()):
         raise FewturnError("--record writes into one adapter's folder. Give one --adapter that is a folder.")
     inputs = [data, schema, trained_on, init, *(adapters or ())]
@@ -176,21 +212,21 @@ def evaluate(
     from fewturn import evaluation
     from fewturn.formats.schema_file import sheet_domain
     from fewturn.scoring.score import values_by_slot
-    from fewturn.tracker.tracker import Tracker
 
     hardware = _given(base=base, device=device, dtype=dtype)
-    if adapters:
-        tracker = Tracker.from_pretrained(adapters, revision=revision, **hardware)
+    if folds is None:
+        tracker = open_tracker(adapters, schema, domain, revision, **hardware)
         named = sheet_domain(domain, tracker.schema)
         dataset = open_data(data, config, split, "test", named)
         seen = values_by_slot(open_data(trained_on, None, None, "learn", named)) if trained_on else None
         scores = evaluation.evaluate(tracker, dataset, domain=domain, profile=profile, seen=seen)
-        if record and launched_group().is_main:
+        if record and adapters and launched_group().is_main:
             tracker.save_pretrained(adapters[0])
     else:
         dataset = open_data(data, config, split, "learn", domain_for_sheets(domain, schema))
         scores = evaluation.cross_validate(
-            dataset, folds or 0, domain=domain, profile=profile, seed=seed, **training, **hardware
+            dataset, folds, domain=domain, profile=profile, seed=seed, **training, **hardware
         )
     if launched_group().is_main:
-        present(scores, as_json, report, ", ".join(adapters or [f"{folds}-fold cross-validation"]), inputs)
+        title = ", ".join(adapters or [f"{schema} alone" if folds is None else f"{folds}-fold cross-validation"])
+        present(scores, as_json, report, title, inputs)

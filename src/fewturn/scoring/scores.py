@@ -3,8 +3,12 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from fewturn.formats.shelf import Shelf
 from fewturn.scoring.outcomes import Outcome
 from fewturn.terminal import counted, printable
+
+FAMILIAR = "base-read-this-corpus"
+"""In a signature's protocol, where the tracker's base was trained on these domains of this corpus."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ class Scores:
     by_slot: dict[str, SlotScores]
     by_kind: dict[str, KindScores] | None
     signature: str
-    outcomes: tuple[Outcome, ...] = field(repr=False, compare=False)
+    outcomes: tuple[Outcome, ...] | Shelf[Outcome] = field(repr=False, compare=False)
     """Each dialogue's result, sorted by id. They hold its text, so `to_dict` leaves them out."""
 
     @property
@@ -82,6 +86,8 @@ class Scores:
 
     def __str__(self) -> str:
         lines = [f"{label:<24}{value:7.2f}  {note}".rstrip() for label, value, note in self.figures()]
+        if FAMILIAR in self.signature:
+            lines.append("The base was trained on these domains of this corpus, so this is no few-shot score.")
         return printable("\n".join([*lines, "", *self._slot_table(), *self._kind_table(), self.size, self.signature]))
 
     def _slot_table(self) -> list[str]:
