@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fewturn.cli.options import AsJson, Config, Split, open_data, show
+from fewturn.cli.options import AsJson, Config, Split, open_data, open_dialogues, show
 from fewturn.errors import FewturnError
 from fewturn.outputs import Inputs, check_file
 
 if TYPE_CHECKING:
-    from datasets import Dataset
-
+    from fewturn.formats.shelf import Spool
     from fewturn.scoring.compare import Comparison
     from fewturn.scoring.scores import Scores
 
@@ -55,16 +54,16 @@ def score(
 
     # A sheet whose columns name no domain takes that of --domain, or else that of another file.
     asked = domain[0] if domain and len(domain) == 1 else None
-    truth = open_data(gold, config, split, "test", asked)
+    truth = open_dialogues(gold, config, split, "test", asked)
     named = asked or _only_domain(truth)
     sources = [predicted] if other is None else [predicted, other]
-    guesses = [truth if source == gold else open_data(source, None, None, "test", named) for source in sources]
+    guesses = [truth if source == gold else open_dialogues(source, None, None, "test", named) for source in sources]
     if not asked and named == DEFAULT_DOMAIN:
         named = next((name for name in map(_only_domain, guesses) if name not in (None, DEFAULT_DOMAIN)), named)
         if named != DEFAULT_DOMAIN:
-            truth = open_data(gold, config, split, "test", named)
+            truth = open_dialogues(gold, config, split, "test", named)
             guesses = [
-                open_data(source, None, None, "test", named) if _only_domain(guess) == DEFAULT_DOMAIN else guess
+                open_dialogues(source, None, None, "test", named) if _only_domain(guess) == DEFAULT_DOMAIN else guess
                 for source, guess in zip(sources, guesses, strict=True)
             ]
     seen = scoring.values_by_slot(open_data(train, None, None, "learn", named)) if train else None
@@ -87,8 +86,5 @@ def present(result: "Scores | Comparison", as_json: bool, report: Path | None, n
         write_report(result, report, name=name, inputs=inputs)
 
 
-def _only_domain(dataset: "Dataset") -> str | None:
-    from fewturn.dialogues.rows import iter_dialogues
-
-    names = {name for dialogue in iter_dialogues(dataset) for name in dialogue.domains}
-    return names.pop() if len(names) == 1 else None
+def _only_domain(dialogues: "Spool") -> str | None:
+    return next(iter(dialogues.domains)) if len(dialogues.domains) == 1 else None

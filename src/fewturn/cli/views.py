@@ -1,7 +1,6 @@
 """Dialogues and reports as text for the terminal."""
 
 import sys
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -11,13 +10,11 @@ import typer
 from fewturn.terminal import counted, printable
 
 if TYPE_CHECKING:
-    from fewturn.checking import Problem, Report
+    from fewturn.checking.report import Report
     from fewturn.dialogues.highlights import Piece
     from fewturn.dialogues.model import Dialogue
     from fewturn.dialogues.schema import Schema
 
-_LISTED = 20
-"""Problems of one kind."""
 _PARTNERS = 3
 
 
@@ -62,7 +59,7 @@ def report_text(report: "Report", everything: bool) -> str:
         lines.append("Domains: " + ", ".join(f"{domain} ({number:,})" for domain, number in report.domains.items()))
     if report.slots:
         lines += [*_slot_lines(report), *_partner_lines(report, None if everything else _PARTNERS)]
-    lines += _problem_lines(report.problems, None if everything else _LISTED)
+    lines += _problem_lines(report)
     return "\n".join(map(_one_line, lines))
 
 
@@ -84,17 +81,14 @@ def _partner_lines(report: "Report", limit: int | None) -> Iterator[str]:
             yield f"{slot:{width}}  {', '.join(f'{other} {share:.0f}%' for other, share in shares)}"
 
 
-def _problem_lines(problems: list["Problem"], limit: int | None) -> Iterator[str]:
-    kinds: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for problem in problems:
-        kinds[problem.level, problem.kind].append(problem.message)
-    if not kinds:
+def _problem_lines(report: "Report") -> Iterator[str]:
+    if not report.totals:
         yield from ("", "No problems.")
-    for (level, kind), messages in sorted(kinds.items()):
-        yield from ("", f"{kind.capitalize()}: {counted(len(messages), f'{level}s')}")
-        yield from (f"  {message}" for message in messages[:limit])
-        if limit and len(messages) > limit:
-            yield f"  ... and {len(messages) - limit:,} more; --all lists them."
+    for (level, kind), count in sorted(report.totals.items()):
+        listed = [f"  {problem.message}" for problem in report.problems if problem[:2] == (level, kind)]
+        yield from ("", f"{kind.capitalize()}: {counted(count, f'{level}s')}", *listed)
+        if count > len(listed):
+            yield f"  ... and {count - len(listed):,} more; --all lists them."
 
 
 def report_dict(report: "Report") -> dict[str, Any]:

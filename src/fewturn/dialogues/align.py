@@ -1,11 +1,12 @@
 """The one aligner: where in a dialogue each value of its states is said."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from fewturn.dialogues.mentions import find
+from fewturn.dialogues.mentions import Texts, find
 from fewturn.dialogues.model import Dialogue, Values, name_of
 from fewturn.dialogues.normalize import normalize
 from fewturn.dialogues.schema import Schema
@@ -14,6 +15,8 @@ __all__ = ["SPEAKERS", "Fact", "Span", "Speaker", "align", "find"]
 
 Speaker = Literal["system", "user"]
 SPEAKERS: tuple[Speaker, Speaker] = ("system", "user")
+_REACH = 8
+"""How many of a slot's facts with one value, before a mention and after it, may claim it."""
 _FILLERS = {"the", "for", "and", "that", "with", "number", "book", "user", "want"}
 
 
@@ -69,15 +72,14 @@ def align(dialogue: Dialogue, schema: Schema | None = None) -> list[Fact]:
 def _mentions(dialogue: Dialogue, groups: dict[str, list[Fact]]) -> dict[str, list[Span]]:
     """The longest value wins where two overlap, so "north" is not found in "North Star Cafe"."""
     spellings = {(value, key) for key, facts in groups.items() for fact in facts for value in fact.values}
+    texts = Texts([text for turn in dialogue.turns for text in (turn.system, turn.user)])
+    hits = {(at, start - end, start, end, key) for value, key in spellings for at, start, end in texts.find(value)}
     mentions: dict[str, list[Span]] = defaultdict(list)
-    for index, turn in enumerate(dialogue.turns):
-        for speaker, text in zip(SPEAKERS, (turn.system, turn.user), strict=True):
-            hits = {(start - end, start, end, key) for value, key in spellings for start, end in find(value, text)}
-            kept: list[tuple[int, int]] = []
-            for _, start, end, key in sorted(hits):
-                if all(end <= a or b <= start or (a, b) == (start, end) for a, b in kept):
-                    kept.append((start, end))
-                    mentions[key].append(Span(index, speaker, start, end))
+    kept: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for at, _, start, end, key in sorted(hits):
+        if all(end <= a or b <= start or (a, b) == (start, end) for a, b in kept[at]):
+            kept[at].append((start, end))
+            mentions[key].append(Span(at // 2, SPEAKERS[at % 2], start, end))
     return {key: sorted(spans) for key, spans in mentions.items()}
 
 
@@ -94,20 +96,26 @@ def _attribute(dialogue: Dialogue, facts: list[Fact], spans: list[Span], schema:
         return slots
 
     owners = {span: claimants(span) for span in spans}
-    taken: set[Span] = set()
+    setters: dict[Span, list[Fact]] = {}
+    turns = [span.turn for span in spans]
     for fact in facts:
-        fact.source = max(
-            (span for span in spans if span.turn <= fact.turn),
-            key=lambda s: (s.turn, fact.slot in owners[s], s.speaker, s not in taken, -len(owners[s]), -s.start),
-            default=None,
-        )
-        if fact.source:
-            taken.add(fact.source)
+        if end := bisect_right(turns, fact.turn):
+            fact.source = max(
+                spans[bisect_left(turns, turns[end - 1]) : end],
+                key=lambda s: (fact.slot in owners[s], s.speaker, s not in setters, -len(owners[s]), -s.start),
+            )
+            setters.setdefault(fact.source, []).append(fact)
+    by_slot = [[fact for fact in facts if fact.slot == slot] for slot in slots]
     for span in spans:
-        setters = [fact for fact in facts if fact.source == span]
-        alike = [f for f in facts if f.source and near[span] and near[f.source][:1] == near[span][:1]]
-        for fact in setters or alike or [fact for fact in facts if fact.slot in owners[span]]:
+        around = [fact for own in by_slot for fact in _around(own, span.turn)]
+        alike = [f for f in around if f.source and near[span] and near[f.source][:1] == near[span][:1]]
+        for fact in setters.get(span) or alike or [fact for fact in around if fact.slot in owners[span]]:
             fact.spans.append(span)
+
+
+def _around(facts: list[Fact], turn: int) -> list[Fact]:
+    at = bisect_right(facts, turn, key=lambda fact: fact.turn)
+    return facts[max(at - _REACH, 0) : at + _REACH]
 
 
 def _neighbours(dialogue: Dialogue, span: Span) -> list[str]:

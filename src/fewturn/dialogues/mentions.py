@@ -2,7 +2,11 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import accumulate
 
 from fewturn.dialogues.normalize import WEEKDAYS, is_implicit, is_number, is_time, normalize
 from fewturn.dialogues.spellings import NUMBER_WORDS, times_in
@@ -43,6 +47,57 @@ def find(value: str, text: str) -> list[Range]:
         short = (day.span() for day in _SHORT_DAY.finditer(text) if normalize(day[0]) == key)
         return sorted({*_phrases(key, text), *_phrases(value.strip(), text), *short})
     return _phrases(value.strip(), text)
+
+
+class Texts:
+    """Many texts, indexed so that looking for many values does not read each text for each value."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._texts = texts
+
+    def find(self, value: str) -> Iterator[tuple[int, int, int]]:
+        """What `find` gives for each text, after the text's number."""
+        for number in self._likely(value):
+            yield from ((number, *place) for place in find(value, self._texts[number]))
+
+    def _likely(self, value: str) -> Iterable[int]:
+        key = normalize(value)
+        if is_implicit(value):
+            return ()
+        if is_time(key):
+            return self._times[key]
+        if is_number(key):
+            return self._numbers[key]
+        return range(len(self._texts)) if key in WEEKDAYS or not _letters(value) else self._holding(_letters(value))
+
+    @cached_property
+    def _times(self) -> dict[str, list[int]]:
+        return _index({reading for time in times_in(text) for reading in time.readings} for text in self._texts)
+
+    @cached_property
+    def _numbers(self) -> dict[str, list[int]]:
+        return _index({number for _, number in numbers_in(text)} for text in self._texts)
+
+    @cached_property
+    def _joined(self) -> tuple[str, list[int]]:
+        """The letters of all texts, and where each text's end."""
+        letters = [f"{_letters(text)} " for text in self._texts]
+        return "".join(letters), list(accumulate(map(len, letters)))
+
+    def _holding(self, key: str) -> Iterator[int]:
+        letters, ends = self._joined
+        at = letters.find(key)
+        while at >= 0:
+            yield (number := bisect_right(ends, at))
+            at = letters.find(key, ends[number])
+
+
+def _index(keys_of_each: Iterable[set[str]]) -> dict[str, list[int]]:
+    index = defaultdict(list)
+    for number, keys in enumerate(keys_of_each):
+        for key in keys:
+            index[key].append(number)
+    return index
 
 
 @lru_cache(maxsize=4096)

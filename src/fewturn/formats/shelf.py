@@ -39,12 +39,14 @@ class Shelf(Generic[_Value]):
     def get(self, key: str) -> list[_Value]:
         return list(self._select("WHERE key = ? ORDER BY rowid", key))
 
+    def first(self, key: str) -> _Value | None:
+        return next(self._select("WHERE key = ? ORDER BY rowid LIMIT 1", key), None)
+
     def earlier(self, key: str, value: _Value) -> _Value | None:
         """What `key` already holds. If that is nothing, it now holds `value`."""
-        for held in self.get(key):
-            return held
-        self.add(key, value)
-        return None
+        if (held := self.first(key)) is None:
+            self.add(key, value)
+        return held
 
     def groups(self) -> Iterator[list[_Value]]:
         """The values of each key, in the order in which the keys first came."""
@@ -53,6 +55,18 @@ class Shelf(Generic[_Value]):
 
     def by_key(self) -> Iterator[_Value]:
         return self._select("ORDER BY key, rowid")
+
+    def repeated_key(self) -> str | None:
+        repeated = self._db.execute("SELECT key FROM items GROUP BY key HAVING count(*) > 1 LIMIT 1")
+        return next((key for (key,) in repeated), None)
+
+    def ordered_keys(self) -> Iterator[str]:
+        return (key for (key,) in self._db.execute("SELECT key FROM items ORDER BY rowid"))
+
+    def __getitem__(self, place: int) -> _Value:
+        for value in self._select("WHERE rowid = ?", place + 1 if place >= 0 else self._count + place + 1):
+            return value
+        raise IndexError(place)
 
     def __contains__(self, key: object) -> bool:
         return self._db.execute("SELECT 1 FROM items WHERE key = ?", (key,)).fetchone() is not None
@@ -63,7 +77,7 @@ class Shelf(Generic[_Value]):
     def __len__(self) -> int:
         return self._count
 
-    def _select(self, clause: str, *keys: str) -> Iterator[_Value]:
+    def _select(self, clause: str, *keys: str | int) -> Iterator[_Value]:
         for (value,) in self._db.execute(f"SELECT value FROM items {clause}", keys):
             yield pickle.loads(value)
 

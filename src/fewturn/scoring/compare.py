@@ -1,6 +1,8 @@
 """Two trackers on the same dialogues."""
 
 from dataclasses import dataclass
+from itertools import starmap, zip_longest
+from operator import ne
 from typing import Any
 
 from fewturn.errors import FewturnError
@@ -63,8 +65,8 @@ class Comparison:
 
 def compare(first: Scores, second: Scores, names: tuple[str, str] = ("first", "second")) -> Comparison:
     """Test whether two results on the same dialogues differ, by a paired bootstrap."""
-    ours, theirs = ([(o.dialogue.id, o.dialogue.turns) for o in side.outcomes] for side in (first, second))
-    if ours != theirs or first.profile != second.profile:
+    ours, theirs = (((o.dialogue.id, o.dialogue.turns) for o in side.outcomes) for side in (first, second))
+    if any(starmap(ne, zip_longest(ours, theirs))) or first.profile != second.profile:
         raise FewturnError(
             f"These scores cannot be paired: {first.signature} and {second.signature}. "
             "Score both on the same gold data, domains and profile."

@@ -55,7 +55,7 @@ def classify(
 ) -> Iterator[tuple[Mistake, ...]]:
     """Each turn's mistakes, from the states and the slots that the scorer found wrong."""
     nothing = frozenset[str]()
-    so_far: dict[str, frozenset[str]] = {}
+    so_far: dict[str, set[str]] = {}
     before: dict[str, tuple[frozenset[str], frozenset[str]]] = {}
     for truth, guess, slots in zip(truths, guesses, wrong, strict=True):
         now = {slot: (truth.get(slot, nothing), guess.get(slot, nothing)) for slot in sorted(slots)}
@@ -73,5 +73,6 @@ def classify(
             carried = given == was_given and (accepted == was_accepted or bool(accepted & was_accepted))
             found.append(Mistake(slot, kind, not carried))
         yield tuple(found)
-        so_far |= {slot: values | so_far.get(slot, nothing) for slot, values in truth.items()}
+        for slot, values in truth.items():
+            so_far.setdefault(slot, set()).update(values)
         before = now

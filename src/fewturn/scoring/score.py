@@ -5,16 +5,16 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from datasets import Dataset
 
 import fewturn
-from fewturn.dialogues.about import about
 from fewturn.dialogues.model import Dialogue, State, domain_of, require_labels
 from fewturn.dialogues.normalize import normalize
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.errors import unknown
+from fewturn.formats.shelf import Shelf, Spool, spooled
 from fewturn.scoring.bootstrap import interval
 from fewturn.scoring.changes import by_kind, carried_over, right_changes, warn_of_changes
 from fewturn.scoring.outcomes import Cleaned, Outcome, classify
@@ -28,8 +28,8 @@ Seen = Mapping[str, Collection[str]] | Callable[[str, str], bool]
 
 
 def score(
-    gold: Dataset,
-    predicted: Dataset,
+    gold: Dataset | Spool,
+    predicted: Dataset | Spool,
     *,
     domain: str | Sequence[str] | None = None,
     profile: str = "strict",
@@ -49,26 +49,28 @@ def score(
     if profile not in PROFILES:
         raise unknown("profile", profile, PROFILES)
     domains = sorted({name.casefold() for name in ([domain] if isinstance(domain, str) else domain or ())})
-    pairs = pair_up(gold, predicted, domains)
-    facts = about(gold)
+    sides = spooled(gold), spooled(predicted)
+    facts = sides[0].facts
+    labelled, guessed, tagged, digest = _overview(pair_up(*sides, domains))
     declared = [
         slot for slot in (*facts.schema, *(slots or ())) if not domains or domain_of(slot).casefold() in domains
     ]
-    spelled = _spellings([*_slots_in(truth for truth, _ in pairs), *declared, *_slots_in(guess for _, guess in pairs)])
+    spelled = _spellings([*labelled, *declared, *guessed])
 
     tally = _Tally(_as_predicate(seen))
-    clean = cache(PROFILES[profile])
-    tagged = any(turn.kinds for truth, _ in pairs for turn in truth.turns)
+    clean = lru_cache(1 << 16)(PROFILES[profile])
     lists = {spelled.get(name.casefold(), name) for name, slot in facts.schema.items() if slot.many}
-    outcomes, verdicts, carried = [], [], Counter[bool]()
-    for pair in pairs:
+    outcomes: Shelf[Outcome] = Shelf()
+    right, lengths, verdicts, carried = [], [], [], Counter[bool]()
+    for pair in pair_up(*sides, domains):
         truths, guesses = ([_cleaned(turn.state, clean, spelled) for turn in side.turns] for side in pair)
         wrong = list(map(tally.add, truths, guesses))
-        outcomes.append(Outcome(*pair, tuple(classify(truths, guesses, wrong))))
-        verdicts.append(list(right_changes(truths, guesses, lists)) if tagged else [])
+        outcomes.add("", outcome := Outcome(*pair, tuple(classify(truths, guesses, wrong))))
+        right.append(outcome.hits)
+        lengths.append(outcome.turns)
+        verdicts.append(bytes(right_changes(truths, guesses, lists)) if tagged else b"")
         carried.update(carried_over(truths, guesses))
     warn_of_changes(carried)
-    right, lengths = [outcome.hits for outcome in outcomes], [outcome.turns for outcome in outcomes]
     turns = sum(lengths)
 
     # A slot that only the predictions name adds errors but no cells, or inventing slots would raise slot accuracy.
@@ -76,7 +78,7 @@ def score(
     cells = turns * len(counted)
     overall = sum(tally.slots.values(), _Counts())
     signature = {
-        "data": f"{facts.name or 'unnamed'}@{_digest(truth for truth, _ in pairs)}",
+        "data": f"{facts.name or 'unnamed'}@{digest}",
         "domains": "+".join(domains) or "all",
         "protocol": ",".join(filter(None, ["per-domain" if domains else "whole-state", protocol])),
         "profile": profile,
@@ -91,13 +93,13 @@ def score(
         slot_f1=overall.f1,
         seen_f1=tally.by_seen[True].f1,
         unseen_f1=tally.by_seen[False].f1,
-        dialogues=len(pairs),
+        dialogues=len(outcomes),
         turns=turns,
         nonempty_turns=tally.nonempty.total(),
         by_slot={name: tally.of_slot(name, turns) for name in sorted({*counted, *tally.slots})},
-        by_kind=by_kind(zip(outcomes, verdicts, strict=True)) if tagged else None,
+        by_kind=by_kind(zip(outcomes, (map(bool, own) for own in verdicts), strict=True)) if tagged else None,
         signature="|".join(f"{key}:{value}" for key, value in signature.items()),
-        outcomes=tuple(outcomes),
+        outcomes=outcomes if isinstance(gold, Spool) else tuple(outcomes),
     )
 
 
@@ -174,8 +176,19 @@ def _cleaned(state: State | None, clean: Callable[[str], str], spelled: Mapping[
     return cleaned
 
 
-def _slots_in(dialogues: Iterable[Dialogue]) -> Iterable[str]:
-    return dict.fromkeys(slot for dialogue in dialogues for turn in dialogue.turns for slot in turn.state or ())
+def _overview(pairs: Iterable[tuple[Dialogue, Dialogue]]) -> tuple[Iterable[str], Iterable[str], bool, str]:
+    """The slots of the labels and of the predictions, whether any turn has kinds, and a digest of the labels."""
+    labelled: dict[str, None] = {}
+    guessed: dict[str, None] = {}
+    tagged, digest = False, hashlib.sha256()
+    for number, (truth, guess) in enumerate(pairs):
+        for slots, side in ((labelled, truth), (guessed, guess)):
+            slots |= {slot: None for turn in side.turns for slot in turn.state or ()}
+        tagged = tagged or any(turn.kinds for turn in truth.turns)
+        labels = json.dumps((truth.id, [turn.state for turn in truth.turns]), sort_keys=True)
+        digest.update(f"{', ' if number else '['}{labels}".encode())
+    digest.update(b"]")
+    return labelled, guessed, tagged, digest.hexdigest()[:8]
 
 
 def _spellings(slots: Sequence[str]) -> dict[str, str]:
@@ -190,11 +203,6 @@ def _as_predicate(seen: Seen | None) -> Callable[[str, str], bool] | None:
         return cache(lambda slot, value: bool(seen(slot, normalize(value))))
     known = {(slot.casefold(), normalize(value)) for slot, values in seen.items() for value in values}
     return cache(lambda slot, value: (slot.casefold(), normalize(value)) in known)
-
-
-def _digest(dialogues: Iterable[Dialogue]) -> str:
-    labels = [(dialogue.id, [turn.state for turn in dialogue.turns]) for dialogue in dialogues]
-    return hashlib.sha256(json.dumps(labels, sort_keys=True).encode()).hexdigest()[:8]
 
 
 def _percent(part: int, whole: int) -> float | None:

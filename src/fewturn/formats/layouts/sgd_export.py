@@ -13,6 +13,7 @@ from fewturn.dialogues.model import DONTCARE, Dialogue, State, domain_of, name_o
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.dialogues.schema import Schema
 from fewturn.formats.layouts.common import Record, export, json_array
+from fewturn.formats.native import carried
 
 INTENT = "Inform"
 """fewturn tracks no intents, so each service has this one."""
@@ -24,16 +25,16 @@ _Spans = dict[str, list[Record]]
 def write_sgd(dataset: Dataset, path: Path) -> None:
     """One file of dialogues; under a name in `.zip`, that file and its `schema.json`."""
     schema = infer_schema(list(iter_dialogues(dataset)), about(dataset).schema)
-    records = export(dataset, lambda dialogue: _record(dialogue, schema))
+    records = list(export(iter_dialogues(dataset), carried(dataset), lambda dialogue: _record(dialogue, schema)))
     if path.suffix.lower() != ".zip":
-        path.write_bytes(json_array(records))
+        path.write_bytes(b"".join(json_array(records)))
         return
     # Even when empty, these facts say what was declared; schema.json also holds what was inferred.
     records[0].setdefault("fewturn", About().to_dict())
     services = [_service(domain, schema.restricted([domain])) for domain in schema.domains]
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in (("dialogues_001.json", records), ("schema.json", services)):
-            archive.writestr(zipfile.ZipInfo(name), json_array(content), zipfile.ZIP_DEFLATED)
+            archive.writestr(zipfile.ZipInfo(name), b"".join(json_array(content)), zipfile.ZIP_DEFLATED)
 
 
 def _name(slot: str) -> str:

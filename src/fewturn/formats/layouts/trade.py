@@ -1,17 +1,20 @@
 """TRADE's `*_dials.json`, in and out."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from datasets import Dataset
 
+from fewturn.dialogues.about import About
 from fewturn.dialogues.model import Dialogue, State, Turn, Values, domain_of
-from fewturn.dialogues.rows import to_dataset
+from fewturn.dialogues.rows import iter_dialogues
 from fewturn.errors import FewturnError
-from fewturn.formats.contract import Format, Source
+from fewturn.formats.contract import Format, Placed, Source
 from fewturn.formats.fields import text_of, texts_of
-from fewturn.formats.layouts.common import Record, dialogue_of, expecting, export, facts_in, json_array, read_records
+from fewturn.formats.layouts.common import Record, dialogue_of, expecting, export, json_array
 from fewturn.formats.layouts.woz_labels import spaced_slot, woz_slot, woz_values
+from fewturn.formats.native import carried
 
 
 class TRADELayout(Format):
@@ -19,11 +22,21 @@ class TRADELayout(Format):
         return "dialogue_idx" in source.first and "dialogue" in source.first
 
     def read(self, source: Source) -> Dataset:
-        dialogues = read_records(source, lambda record, place: _dialogue(record, place, source.domain))
-        return to_dataset(dialogues, facts_in(source.records))
+        return source.collect(self.stream(source))
+
+    def stream(self, source: Source) -> Placed:
+        for place, record in source.records:
+            with source.record():
+                dialogue = _dialogue(record, place, source.domain)
+                source.declare(record.get("fewturn"), place)
+                yield place, dialogue
 
     def write(self, dataset: Dataset, path: Path) -> None:
-        path.write_bytes(json_array(export(dataset, _record)))
+        self.write_dialogues(iter_dialogues(dataset), carried(dataset), path)
+
+    def write_dialogues(self, dialogues: Iterable[Dialogue], facts: About, path: Path) -> None:
+        with path.open("wb") as file:
+            file.writelines(json_array(export(dialogues, facts, _record)))
 
 
 def _dialogue(record: Any, place: str, domain: str | None) -> Dialogue:
