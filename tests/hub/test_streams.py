@@ -26,7 +26,7 @@ def test_the_configurations_of_a_hub_data_set_stay_apart(hub, bookings, tmp_path
     assert len(list(load_dataset("me/spa", "grown", streaming=True)["train"])) == 3
 
 
-@pytest.mark.parametrize("name", ["train.jsonl", "train.parquet", "train.xlsx"])
+@pytest.mark.parametrize("name", ["train.jsonl", "train.parquet", "train.csv", "train.xlsx"])
 def test_a_stream_has_the_rows_and_facts_of_its_file_or_folder(bookings, tmp_path, name):
     write_file(bookings(*GUESTS), tmp_path / name)
     for source in (tmp_path / name, tmp_path):

@@ -22,10 +22,12 @@ def right_changes(truths: Sequence[Cleaned], guesses: Sequence[Cleaned], lists: 
     for gold, predicted in zip(pairwise([{}, *truths]), pairwise([{}, *guesses]), strict=True):
         states = (*gold, *predicted)
         slots = {slot for state in states for slot in state}
-        yield all(_alike(*(state.get(slot, _NOTHING) for state in states), many=slot in lists) for slot in slots)
+        yield all(_alike([state.get(slot, _NOTHING) for state in states], slot in lists) for slot in slots)
 
 
-def _alike(was: frozenset[str], now: frozenset[str], held: frozenset[str], holds: frozenset[str], many: bool) -> bool:
+def _alike(values: Sequence[frozenset[str]], many: bool) -> bool:
+    """`values` are one slot's, before and after a turn: first the labelled, then the predicted."""
+    was, now, held, holds = values
     if all(given <= accepted and bool(given) == bool(accepted) for given, accepted in ((held, was), (holds, now))):
         return True
     many = many or any(";" in value for value in was | now | held | holds)
