@@ -1,1 +1,5 @@
-"""The augmenter contract and the code that runs it. The methods live in `fewturn.augmenters`."""
+"""The augmenter contract, the code that runs it, and what the methods in `fewturn.augmenters` share."""
+
+from fewturn.augmentation.swap.swapper import ValueSwapper
+
+__all__ = ["ValueSwapper"]

@@ -84,6 +84,7 @@ class Augmenter(ABC):
         require_labels(self.dialogues, "augmenting")
         self.schema = infer_schema(self.dialogues, declared)
         self.pool = ValuePool(self.schema, seen_values(self.dialogues))
+        self._origins: dict[str, tuple[Dialogue, Origin] | None] = {source.id: None for source in self.dialogues}
         self.declares = Schema()
         """What the method adds to the declared schema of its rows."""
         self.recipe: dict[str, Any] = {}
@@ -109,12 +110,20 @@ class Augmenter(ABC):
             turns = turns[:-1]  # a last word of the system's belongs in a context, but it is no turn
         ids: dict[str, None] = {}
         digests: dict[str, None] = {}
-        for source in dict.fromkeys(Origin.of(s) if isinstance(s, Dialogue) else s for s in sources):
+        for source in dict.fromkeys(self.origin(s) if isinstance(s, Dialogue) else s for s in sources):
             ids |= dict.fromkeys(source.ids)
             digests |= dict.fromkeys(source.digests)
         text = "\n".join([f"{turn.system.strip()}\n{turn.user.strip()}" for turn in turns]).lower()
         name = f"{self.name}-{hashlib.sha256(f'{domains}{text}'.encode()).hexdigest()[:16]}"
         return Synthetic(name, domains, turns, self.name, tuple(ids), tuple(digests))
+
+    def origin(self, source: Dialogue) -> Origin:
+        """`Origin.of`, worked out once for each fitted dialogue."""
+        known = self._origins.get(source.id)
+        if known is None or known[0] is not source:
+            known = (source, Origin.of(source))
+            self._origins |= {source.id: known} if source.id in self._origins else {}
+        return known[1]
 
     def by_domain(self) -> dict[str, list[Dialogue]]:
         """The fitted dialogues of each domain, with that domain's labels alone."""
@@ -161,7 +170,7 @@ def for_domain(fitted: Mapping[str, _T], source: Dialogue, rng: Random) -> _T | 
 def _code_digest(method: type) -> str:
     """A digest of the method's own code and of the core code under it."""
     core = Path(__file__).parents[1]
-    files = {path for package in ("augmentation", "coco", "dialogues") for path in (core / package).glob("*.py")}
+    files = {path for package in ("augmentation", "coco", "dialogues") for path in (core / package).rglob("*.py")}
     digest = hashlib.sha256()
     file = getattr(inspect.getmodule(method), "__file__", None)
     if file and Path(file).is_file():
