@@ -42,6 +42,8 @@ def cases(table):
     "1,500 | fifteen hundred | 1.5k | 15 hundred | one thousand five hundred | [1],500": 1500,
     "a hundred and six | one oh six": 106,
     "three and a half | 3.5 | 3½ | 3,5 | 3 1/2 | three point five": Decimal("3.5"),
+    "[2] 100 watt bulbs | [2] half portions | [2] m of rope | [2] grand pianos": 2,
+    "[twenty] one-way tickets": 20,
     "2 million": 2_000_000,
     "minus four | -4": -4,
     "nineteen eighty four": 1984,
@@ -58,6 +60,8 @@ def test_numbers(text, value):
     "[8:45] tonight | dinner at [8:45] | [8:45] pm | this evening, say [8:45] | [8]:45 in the evening": time(20, 45),
     "08:45 | 8:45 am | 0845 | tomorrow morning at [8:45] | breakfast at [a quarter to 9]": time(8, 45),
     "noon | midday | 12 noon | twelve | 12pm | 12 o'clock": time(12),
+    "11:15 tonight | 11:15 this evening | 2315 hours": time(23, 15),
+    "I can't do the morning, so [7] | mornings are bad, [7] then | the night shift ends at [6]": UNSURE,
     "midnight | 12am | [12] tonight | 24:00": time(0),
     "[one] in the morning | [1] at night | 1 am": time(1),
     "from [3] to 5pm | 10am till [3] | 3ish pm | [three] this afternoon": time(15),
@@ -85,13 +89,18 @@ def test_bounds_and_questions_settle_the_half_of_the_day():
     "yesterday | last night | it broke on [Tuesday] | it came on [the 9th] | yesterday morning": date(2026, 6, 9),
     "Friday | Fri | this Friday | in two days | the day after [tomorrow] | the twelfth | Fri 12th": date(2026, 6, 12),
     "2026-06-24 | 24/6 | 6/24/26 | 24.06.2026 | June 24th, 2026 | 24-Jun-26 | twenty-fourth of June": date(2026, 6, 24),
-    "in a fortnight | two weeks from today | Wednesday, June 24 | [24 June], 26 June": date(2026, 6, 24),
+    "in a fortnight | in [two weeks] | two weeks from today": date(2026, 6, 24),
+    "Wednesday, June 24 | [24 June], 26 June": date(2026, 6, 24),
     "[24 June], 14:00 | [24 June] 10 am | [June 24] twelve guests | we moved it to [24 June]": date(2026, 6, 24),
     "next Tuesday | Tuesday next week | [Tuesday] next week | next week on Tuesday": date(2026, 6, 16),
     "a week on Friday | Friday week | Friday of next week": date(2026, 6, 19),
     "last Friday | last [Friday] | five days ago | I slipped on [Friday] | 5 June": date(2026, 6, 5),
     "3 Feb 1991 | February third nineteen ninety one | 3 Feb '91 | [3 Feb] 1991": date(1991, 2, 3),
     "for three days from [12 June] | at 3:45 on [the 12th] | for 1 day on [Friday]": date(2026, 6, 12),
+    "from [the 4th] to the 9th of August": date(2026, 8, 4),
+    "not 2 August, [the 4th]": UNSURE,
+    "it happened on [Monday] | the dog bit me on [Monday]": date(2026, 6, 8),
+    "make [Monday] the last day | I'd like it delivered [Monday]": date(2026, 6, 15),
     "Christmas Eve | 24 Dec": date(2026, 12, 24),
     "the 2nd of next month": date(2026, 7, 2),
     "07/08 | 07/08/2026 | Wednesday | next Friday | Monday 24 June | can you do [1 June]?": UNSURE,
@@ -127,6 +136,7 @@ def test_a_part_of_a_value_grows_only_where_that_changes_its_meaning():
     "two and a half hours | 2 hours and a half": timedelta(hours=2.5),
     "half an hour | 30min | 30-minute | half hour": timedelta(minutes=30),
     "a quarter of an hour": timedelta(minutes=15),
+    "three quarters of an hour": timedelta(minutes=45),
     "a fortnight | two weeks | 14 nights | a couple of weeks": timedelta(14),
     "a year | twelve months": timedelta(365),
     "3 months": timedelta(90),
@@ -148,11 +158,12 @@ def test_a_bare_count_takes_its_unit_from_the_question():
     "1.250,50 € | €1,250.50 | 1 250,50 euros": Money(Decimal("1250.5"), "EUR"),
     "four pounds twenty | £4.20 | 4 pounds and 20 pence": Money(Decimal("4.2"), "GBP"),
     "80p": Money(Decimal("0.8"), "GBP"),
+    "$1.5 million | 1.5m dollars": Money(1_500_000, "USD"),
     "a tenner": Money(10, "GBP"),
     "A$60 | 60 aud | $60 AUD": Money(60, "AUD"),
     "300 NOK": Money(300, "NOK"),
     "three grand | 3000 | 3000 pesos": Money(3000),
-    "six fifty | $50-60 | a few hundred": UNSURE,
+    "six fifty | $3.459 | $50-60 | a few hundred": UNSURE,
     "dollars | $ | about $5 | $5 each | 5 cat | third | single | $5 £6": REFUSED,
 })  # fmt: skip
 def test_amounts(text, value):
@@ -201,6 +212,8 @@ def test_a_pattern_takes_the_whole_value_in_any_case_and_spacing():
 
 def test_a_correction_is_read_as_tracking_reads_it():
     assert checked_value(Slot(type="time"), "6 pm", NOW) == Reading("18:00", time(18))
+    assert checked_value(Slot(type="time"), "10:15", NOW) == Reading("10:15", time(10, 15))
+    assert checked_value(Slot(type="date"), "on Friday", NOW) == Reading("Friday", date(2026, 6, 12))
     assert checked_value(Slot(type="number", min=1), "any", NOW) == Reading("dontcare")
     assert checked_value(Slot(type="day", many=True), "Mon;tue; monday", NOW) == Reading(
         "monday; tuesday", ["monday", "tuesday"]

@@ -6,7 +6,8 @@ from datetime import date
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from fewturn.dialogues.spellings.dates import Day
+from fewturn.dialogues.spellings.dates import MONTH, Day
+from fewturn.dialogues.spellings.numbers import in_digits
 from fewturn.dialogues.spellings.times import DAYTIMES, falls_in, times_in
 
 
@@ -24,36 +25,41 @@ Direction = Literal["past", "future"]
 _CLAUSE_END = re.compile(r"[,;!?\n]|\.(?!\d)| - |\b(?:and|but|then|so|because|or|not|instead of|rather than)\b")
 _HOURS = DAYTIMES | {"morning": (4, 12), "tonight": DAYTIMES["night"], "tonite": DAYTIMES["night"]}
 _HOURS |= {"breakfast": (5, 12), "brunch": (9, 15), "lunch": (11, 16), "dinner": (16, 24), "supper": (16, 24)}
-_CUE = re.compile(rf"(?<!good )(?<!per )(?<!\ba )(?<!\d )(?<!one )\b({'|'.join(_HOURS)})(?:time|(?<!night)s)?\b")
-_GREETING = re.compile(r"^\W*(morning|afternoon|evening)\s*[,.!]")
+_WORDS = "|".join(_HOURS)
+_CUE = re.compile(rf"(?<!good )(?<!per )(?<!\ba )(?<!\d )(?<!one )\b({_WORDS})(?:time|(?<!night)s)?\b")
+_NO_CUE = re.compile(
+    rf"^\W*(?:morning|afternoon|evening)\s*[,.!]|\w+ shift|(?:\bnot|\bno|n['’]t|except)(?: [a-z]+){{0,4}} (?:{_WORDS})"
+    rf"|(?:{_WORDS})s? (?:is|are) (?:no|not|out|bad)\b|(?:{_WORDS})s? \w+n['’]t"
+)
+"""Greetings, and parts of the day that are ruled out."""
 _UNTIL = r" ?(?:-|–|to|till?|until|and|or) ?"
 
 _PAST = re.compile(
-    r"\b(?:was|were|did|didn'?t|had|ago|since|been|bought|broke|came|went|(?<!'s )(?<!ve )got"
-    r"|took|fell|hit|lost|left|paid|sent|saw|began|found|stolen?|born|made|ran|gave|ate|spoke|rang"
-    r"|wrote|flew|drove|burst|caught"
-    r"|(?<!be )(?<!it )(?<!is )(?<!are )(?<!get )(?<!them )(?<!dy )"
-    r"(?!need|arrang|want|book|schedul|plann|prefer|interest|request"
-    r"|requir|desir|expect|suppos|propos|intend|hop|lik|clos|marri|hundr)[a-z]{2,}[^e\W]ed)\b"
+    r"\b(?:was|were|did|didn'?t|had|ago|since|been|bought|broke|came|went|(?<!'s )(?<!ve )got|(?<!a )bit|took|fell|hit"
+    r"|lost|left|paid|sent|saw|began|found|stolen?|born|made|ran|gave|ate|spoke|rang|wrote|flew|drove|burst|caught"
+    r"|(?<!be )(?<!is )(?<!are )(?<!get )(?<!dy )(?<!: )(?!need|want|book|schedul|plann|prefer|interest|request|arrang"
+    r"|requir|desir|expect|suppos|propos|promis|intend|hop|lik|marri|hundr)[a-z]{2,}[^e\W]ed)\b"
 )
 _FUTURE = re.compile(
     r"\b(?:will|shall|would|should|can|could|must|needs?|wants?|going|gonna|book|make it|let'?s|until|till|due|hoping"
     r"|thinking|prefer|suits?|works|available|starts|begins|ends|leaves|arrives|goes|comes)\b|['’](?:ll|d like)\b"
 )
 _PAST_TOPIC = re.compile(
-    r"\b(?:incident|accident|loss|theft|damage|injury|purchase|transaction|onset|previous|claim|complaint)\b"
+    r"(?:incident|accident|\bloss|theft|attack|crash|damage|injury|purchase|transaction|onset|previous|claim|complaint)\b"
 )
 _AIMED = re.compile(r"\b(?:for|by|to) (?:the )?$", re.IGNORECASE)
+_DATED = re.compile(rf"(?:\d|\d(?:st|nd|rd|th)|\bof|\bin) ({MONTH})\b|\b({MONTH}) (?:the )?\d")
 _BIRTH = re.compile(r"\b(?:birth|born|dob|birthdate)\b")
 
 
 def settle_time(clocks: Sequence[str], context: Context) -> Sequence[str]:
     """The readings of a time that its surroundings leave."""
-    before, after = _GREETING.sub("", context.before.lower()), context.after.lower()
+    before, after = (_NO_CUE.sub("", side.lower()) for side in (context.before, context.after))
     if ranged := _in_range(clocks, before, after):
         return [ranged]
     lone = not times_in(before) and not times_in(after)
-    places = [_clause(before, after), f"{before} {after}" if lone else "", context.asked.lower(), context.about]
+    nearby = f"{before.rpartition(' but ')[2]} {after.partition(' but ')[0]}" if lone else ""
+    places = [_clause(before, after), nearby, context.asked.lower(), context.about]
     for place in places:
         if cues := _CUE.findall(place if place is places[0] else re.sub("this morning|last night", "", place)):
             fitting = [clock for clock in clocks if all(falls_in(clock, _HOURS[cue]) for cue in cues)]
@@ -74,6 +80,16 @@ def _in_range(clocks: Sequence[str], before: str, after: str) -> str | None:
     return None
 
 
+def month_around(words: str, context: Context) -> tuple[str, bool] | None:
+    """The month that is named near a bare day such as "the 5th", and whether a range makes it the day's own."""
+    if not re.fullmatch(r"(the )?\d\d?(st|nd|rd|th)", in_digits(words)):
+        return None
+    if ranged := re.match(rf"{_UNTIL}(?:the )?(\d\d?)(?:st|nd|rd|th)? (?:of )?({MONTH})\b", in_digits(context.after)):
+        return ranged[2], int(ranged[1]) > int(re.sub(r"\D", "", in_digits(words)))
+    named = _DATED.search(in_digits(f"{context.before} _ {context.after} _ {context.asked}"))
+    return (named[1] or named[2], False) if named else None
+
+
 def settle_day(day: Day, today: date, context: Context) -> list[date]:
     """The past or the future reading of a date, or both if it is unclear which is meant."""
     past, future = day
@@ -82,10 +98,11 @@ def settle_day(day: Day, today: date, context: Context) -> list[date]:
     behind, ahead = (today - past).days, (future - today).days
     if behind + ahead > 20 * 365:  # a year in two digits
         return [future if ahead < 20 * 365 and _direction(context) != "past" else past]
-    if _BIRTH.search(context.about):
+    if _BIRTH.search(context.about) and not re.search("expect|due", context.about):
         return [past, future]
-    direction = _direction(context) or ("past" if ahead > 300 else "future")
-    if (ahead if direction == "future" else behind) > 300:
+    direction = _direction(context) or ("past" if ahead > 300 and behind <= 31 else "future")
+    backward = _tense(context.about) == "past" or _PAST_TOPIC.search(context.about)
+    if ahead > 300 if direction == "future" else behind > (300 if backward else 183):
         return [past, future]
     return [future if direction == "future" else past]
 

@@ -14,15 +14,18 @@ from fewturn.dialogues.normalize import BOOLEANS, join_items, normalize, split_i
 from fewturn.dialogues.schema import Slot
 from fewturn.dialogues.spellings.contacts import as_dictated
 from fewturn.dialogues.spellings.dates import weekday_of
+from fewturn.dialogues.spellings.durations import duration_readings
 from fewturn.dialogues.spellings.numbers import in_digits, number_readings
 from fewturn.dialogues.spellings.types import READERS, bound_of, readings_of, size_of
 from fewturn.errors import FewturnError
-from fewturn.values.context import Context, settle_day, settle_time
+from fewturn.values.context import Context, month_around, settle_day, settle_time
 
 _AGREEING = BOOLEANS | dict.fromkeys(("y", "yeah", "yep", "yup"), True) | dict.fromkeys(("n", "nope", "nah"), False)
 _LONGEST = 200
 """In characters, of any value but free text, and of the words on each side that are read with it."""
-_APART = re.compile(r"(?i) \d\d?(?![\w/]|[.,]\d)|(?<![\d:.,/])\d\d?,? |\b(to|till?|from|(?<!week )on)\b|\ba $")
+_APART = re.compile(
+    r"(?i) \d\d?(?![\w/]|[.,]\d)|(?<![\d:.,/])\d\d?,? |\b(to|till?|from|(?<!week )on)\b|\ba $| (last|next)$"
+)
 """Beside a value, a small figure or the other end of a range is a value of its own."""
 _FORMS = {
     "number": "a number, such as 3",
@@ -79,13 +82,15 @@ def read_value(
 def checked_value(slot: Slot, text: str, now: datetime | None = None, *, name: str = "") -> Reading:
     """A value that a program or a labeller gives, read as tracking reads it. Dontcare has no typed value.
 
-    Raises FewturnError if it cannot be the slot's value.
+    HH:MM is on the 24-hour clock, as a state shows it. Raises FewturnError if it cannot be the slot's value.
     """
     if normalize(text) == DONTCARE and not (slot.type == "categorical" and _choice(slot, text)):
         return Reading(DONTCARE)
     readings = []
     for item in (split_items(text) if slot.many else None) or [text]:
-        if (reading := read_value(slot, item, name=name, now=now)) is None:
+        spelled = f"{item} am" if slot.type == "time" and re.fullmatch(r"1[01]:\d\d", item) else item
+        tries = (spelled, item, re.sub(r"(?i)^(on|at|for|about|around) ", "", item))
+        if (reading := next(filter(None, (read_value(slot, t, name=name, now=now) for t in tries)), None)) is None:
             raise FewturnError(f"{item[:_LONGEST]!r} does not fit {name or 'this slot'}. Give {expected(slot)}.")
         readings.append(reading)
     return _as_list(readings) if slot.many else readings[0]
@@ -152,15 +157,18 @@ def _typed(slot: Slot, words: str, context: Context, today: date) -> Reading | N
     if options is None and kind == "duration" and number_readings(words):
         units = set(re.findall(r"\b(minute|hour|day|night|week|month|year)s\b", f"{context.about} {context.asked}"))
         options = readings_of(kind, f"{words} {units.pop()}s", today) if len(units) == 1 else ()
-    if options is None:
+    if options is None and not (kind == "date" and duration_readings(words)):  # as of "in 3 weeks"
         return None
     whole, context = _widened(kind, words, context, today)
-    allowed = _allowed(slot, options, context, today)
+    allowed = _allowed(slot, options or (), context, today)
     if whole != words:
         options = readings_of(kind, whole, today) or ()
         if (wider := _allowed(slot, options, context, today)) != allowed:
             words, allowed = re.sub("(?i)^the ", "", whole), wider
-    if options and not allowed:
+    if kind == "date" and (near := month_around(words, context)):
+        there = _allowed(slot, readings_of(kind, f"{words} {near[0]}", today) or (), context, today)
+        allowed = there if near[1] else sorted({*allowed, *there})
+    if options is None or (options and not allowed):
         return None
     if len(allowed) != 1:
         return Reading(words, None, True)
@@ -199,10 +207,12 @@ def _widened(kind: str, words: str, context: Context, today: date) -> tuple[str,
     if kind in ("phone", "email"):
         return words, context
     starts = [word.start() for word in re.finditer(r"[£$€₹]|[\w'’]+", before)][-3:]
-    ends = [word.end() for word in re.finditer(r"[£$€₹]|[\w'’]+", after)][:4]
+    ends = [word.end() for word in re.finditer(r"[£$€₹]|[\w'’]+(?:-[a-z]+)*", after)][:4]
     spelled = not re.search(r"\d", words)
 
     def joins(added: str) -> bool:
+        if kind == "number" and re.fullmatch(" (m|grand)", added):  # metres, and pianos
+            return False
         return not _APART.search(added if spelled else in_digits(f"_{added}_").strip("_"))
 
     def is_value(text: str) -> bool:

@@ -26,7 +26,7 @@ def phone_readings(words: str) -> tuple[str, ...] | None:
     """The digits, in E.164 form if the country's code is given. An extension follows an `x`."""
     import phonenumbers
 
-    text = as_dictated(words).replace("+ ", "+")
+    text = as_dictated(re.sub(r"(?i) hundred(?! and)", " double oh", words)).replace("+ ", "+")
     match = _PHONE.fullmatch(text if re.search(r"\d", words) else text.replace(",", ""))
     if not match or _NO_PHONE.fullmatch(match[1]):
         return None
@@ -45,7 +45,7 @@ def email_readings(words: str) -> tuple[str, ...] | None:
         return (f"{name}@{host.lower()}",)
     text = re.sub(r" ?([@._+-]) ?", r"\1", as_dictated(words))
     name, _, host = text.partition("@")
-    surplus = re.search(r"\.\w{2,} \w{2}", host) or re.match(r"(it'?s|is|my|use|to|e-?mail|address|and|or|me) ", name)
+    surplus = re.search(r"\.\w{2,} \w{2}", host) or re.search(r"\b(it'?s|is|my|use|to|e?mail|and|or|me) ", name)
     if surplus or ("@" in words and not re.search(r" @|@ | dot ", words)) or len(re.findall(r"\w{2,}", name)) > 4:
         return None
     return (text.replace(" ", ""),) if _EMAIL.fullmatch(text.replace(" ", "")) else None

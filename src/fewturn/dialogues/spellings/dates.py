@@ -20,7 +20,7 @@ WEEKDAY_SPELLINGS = {
 } | {"tues": "tuesday", "weds": "wednesday", "thur": "thursday", "thurs": "thursday"}  # fmt: skip
 
 _WEEKDAY = "|".join(WEEKDAY_SPELLINGS)
-_MONTH = "|".join(name.lower() for names in parser.parserinfo.MONTHS for name in names)
+MONTH = "|".join(name.lower() for names in parser.parserinfo.MONTHS for name in names)
 _DAYTIME = "morning|afternoon|evening|night|lunchtime"
 _NEAR = {"today": 0, "tonight": 0, "tonite": 0, "now": 0, "right now": 0, "yesterday": -1, "yday": -1, "last night": -1}
 _NEAR |= dict.fromkeys(("tomorrow", "tmrw", "tmr", "tmw", "tomoz", "tomorow", "tommorow", "tommorrow", "2moro"), 1)
@@ -36,17 +36,18 @@ _FEASTS |= {"new years": "1 jan", "new years eve": "31 dec", "valentines": "14 f
 _STEPS = {"last": -1, "this": 0, "next": 1}
 _NAMED_DAY = re.compile(
     rf"(?:(?P<which>this coming|this past|this|next|last|coming|past) )?(?P<day>{_WEEKDAY})"
-    r"(?: (?:of )?(?P<week>this|next|last) week| (?P<after>after next|week|next|just gone|gone|last|before last))?"
+    r"(?: (?:of )?(?P<week>this|next|last) week"
+    r"| (?P<after>after next|week|next|just gone|just past|gone|last|before last))?"
 )
 _CALENDAR = re.compile(
     rf"(?:(?P<weekday>{_WEEKDAY}) )?"
-    rf"(?P<date>\d\d?(?:st|nd|rd|th)?[ -]?(?:of )?(?:{_MONTH})|(?:{_MONTH})[ -]?\d\d?(?:st|nd|rd|th)?"
+    rf"(?P<date>\d\d?(?:st|nd|rd|th)?[ -]?(?:of )?(?:{MONTH})|(?:{MONTH})[ -]?\d\d?(?:st|nd|rd|th)?"
     r"|(?P<figures>\d\d?(?P<mark>[/.-])\d\d?)|(?P<nth>\d\d?)(?(weekday)(?:st|nd|rd|th)?|(?:st|nd|rd|th)))"
     r"(?:(?(mark)(?:(?P=mark)| (?=\d{4}))|(?: of | |-))(?P<year>\d{4}|\d\d)"
     r"| (?:of )?(?P<step>this|next|last) (?P<unit>month|year))?"
 )
 _ANCHOR = (
-    rf"{_WEEKDAY}|{_MONTH}|{'|'.join(_NEAR)}|weekend|spring|summer|autumn|fall|winter|easter|christmas|xmas|new year"
+    rf"{_WEEKDAY}|{MONTH}|{'|'.join(_NEAR)}|weekend|spring|summer|autumn|fall|winter|easter|christmas|xmas|new year"
     r"|thanksgiving|(?:bank )?holidays?|half term|(?:19|20)\d\d"
     r"|(?:this|next|last|coming|of|other) (?:day|week|month|year)"
     r"|(?:day|week|month|year)s? (?:ago|back|after next|before last)|asap|as soon as possible|\d\d?/(?:19|20)\d\d"
@@ -55,7 +56,7 @@ _FILLER = (
     r"this|next|last|coming|past|early|mid|late|later|earlier|end|start|beginning|middle|half|of|in|after|before|from"
     r"|or|to|sometime|some|time|a|few|couple|several|day|days|week|weeks|month|months|year|years|\d\d?(?:st|nd|rd|th)?"
 )
-_VAGUE = re.compile(rf"(?!(?:of|in|or|to|from|after|before) )(?:(?:{_FILLER}|{_ANCHOR})[ -])*(?:{_ANCHOR})")
+_VAGUE = re.compile(rf"(?!(?:of|in|or|to|from|after|before) )(?:(?>(?:{_ANCHOR}|{_FILLER})[ -])){{0,7}}(?:{_ANCHOR})")
 
 
 class Day(NamedTuple):
@@ -80,7 +81,7 @@ def date_readings(words: str, today: date) -> tuple[Day, ...] | None:
         days = _days(text, today)
     except (ValueError, OverflowError):
         return None
-    return days if days is not None else () if _VAGUE.fullmatch(text) else None
+    return () if days is None and _VAGUE.fullmatch(text) else days
 
 
 def _days(text: str, today: date) -> tuple[Day, ...] | None:
@@ -113,7 +114,7 @@ def _named_day(match: re.Match[str], today: date) -> tuple[Day, ...]:
             return _fixed([in_this_week - week, *[gone] * ((today - gone).days > 1)])
         case "coming" | "this coming":
             return _fixed([coming])
-        case "past" | "this past" | "gone" | "just gone":
+        case "past" | "this past" | "gone" | "just gone" | "just past":
             return _fixed([gone])
         case "week" | "after next":
             return _fixed([coming + week])

@@ -38,7 +38,7 @@ def duration_readings(words: str) -> tuple[timedelta, ...] | None:
     text = re.sub(r"^(\d+):([0-5]\d)(?: ?(?:hours|hrs|h))?$", r"\1h\2", text)
     total, at, unit = timedelta(), 0, None
     while part := _PART.match(text, at):
-        count = re.sub(r"(?:^| )(?:of )?an?$", "", part[1])
+        count = re.sub(r"(?:^| )(?:of )?an?$", "", part[1].strip())
         counts = number_readings(count) if count else (Decimal(1),) if len(part[2]) > 2 else None
         if not counts or not 0 <= counts[0] <= _LONGEST / unit_of(part[2]) or (unit and unit <= unit_of(part[2])):
             return None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from price_parser import Price
 
-from fewturn.dialogues.spellings.numbers import in_digits, number_readings
+from fewturn.dialogues.spellings.numbers import amount_in, in_digits, number_readings
 
 
 class Money(NamedTuple):
@@ -61,12 +61,14 @@ def money_readings(words: str) -> tuple[Money, ...] | None:
     if (code := _CODE.search(text)) and _is_code(code[0].upper(), words):
         currency, text = code[0].upper(), text.replace(code[0], "").strip()
     if _GROUPED.fullmatch(text) and text in words:
-        return (Money(Price.fromstring(text.replace(" ", "")).amount or Decimal(), currency),)
+        grouped = Money(Price.fromstring(text.replace(" ", "")).amount or Decimal(), currency)
+        unclear = currency != "EUR" and re.fullmatch(r"\d+\.\d+", text)
+        return (grouped, Money(Decimal(text), currency)) if unclear else (grouped,)
     if re.search(r"\d(st|nd|rd|th)", text) or not re.search(r"\d|grand|lakh|crore|hundreds|thousands", text):
         return None
     if re.fullmatch(r"(a )?(few|several) \w+", text):
         return ()
-    if (amounts := number_readings(text)) is not None:
+    if (amounts := amount_in(text, words)) is not None:
         return tuple(Money(amount, currency) for amount in amounts)
     change = _SMALL_CHANGE.fullmatch(text)
     whole = number_readings(change[1] or "0") if change else None

@@ -21,12 +21,12 @@ NUMBER_WORDS = (
 _SCALES = {"dozen": 12, "k": 10**3, "grand": 10**3, "lakh": 10**5, "m": 10**6, "mil": 10**6, "crore": 10**7}
 _IDIOMS = {"none": "0", "nil": "0", "single": "1", "once": "1", "twice": "2", "couple": "2", "pair": "2"}
 _FRACTIONS = {"half": "0.5", "1/2": "0.5", "quarter": "0.25", "1/4": "0.25", "3 quarters": "0.75", "3/4": "0.75"}
-_FRACTION = "|".join(_FRACTIONS)
+_FRACTION = "|".join(map(re.escape, _FRACTIONS))
 _NUMBER = re.compile(
     rf"""(?P<minus>-|minus\ |negative\ )? (?:an?\ )?
     (?: (?P<figure>(?:\d{{1,3}}(?:,\d\d)*(?:,\d{{3}})+|\d+)(?:\.\d+)?|\.\d+) (?:st|nd|rd|th)?
       | (?P<comma>\d+,\d\d?) | (?P<spaced>\d{{1,3}}(?:\ 000)+) )?
-    (?:(?:^|\ and\ |\ |(?<=a\ ))(?:a\ )?(?P<fraction>{_FRACTION})(?:\ of)?(?:\ a)?)?
+    (?:(?:^|\ and\ |\ (?=\d/)|(?<=a\ ))(?:a\ )?(?P<fraction>{_FRACTION})(?:\ of)?(?:\ a)?)?
     (?:\ ?(?P<scale>{"|".join(_SCALES)})s? | \ (?P<power>100|1(?:000)+))? (?:\ ?ish)?""",
     re.VERBOSE,
 )
@@ -44,13 +44,18 @@ def in_digits(words: str) -> str:
 @lru_cache(maxsize=1 << 14)
 def number_readings(words: str) -> tuple[Decimal, ...] | None:
     text = in_digits(words)
-    if re.fullmatch(VAGUE_COUNT, text):
-        return ()
     if not re.search(r"\d", words) and re.fullmatch(r"\d+( (\d|0\d|oh)){2,}|(19|20) (\d\d|oh \d)", text):
         text = text.replace("oh", "0").replace(" ", "")  # "four two one seven", "nineteen ninety"
+    return amount_in(text, words)
+
+
+def amount_in(text: str, words: str) -> tuple[Decimal, ...] | None:
+    """The readings of `text`, a part of `words` in digits. "2 100" is one number only if it was "2 hundred"."""
+    if re.fullmatch(VAGUE_COUNT, text):
+        return ()
     text = re.sub(rf"^(?:a )?({'|'.join(_IDIOMS)})(?: of)?\b", lambda idiom: _IDIOMS[idiom[1]], text)
     match = _NUMBER.fullmatch(text)
-    if not match:
+    if not match or (match["power"] and match["figure"] and not re.search("hundred|thousand|illion", words.lower())):
         return None
     figure = (match["comma"] or "").replace(",", ".") or re.sub("[, ]", "", match["figure"] or match["spaced"] or "")
     if not (figure or match["fraction"] or len(match["scale"] or "") > 3):

@@ -26,14 +26,14 @@ _TIME = re.compile(
       | (?P<hour>\d\d?|(?:oh\ )?(?:{_spelled(1, 23)}))
         (?: (?P<mark>[:.h ]|)(?P<minute>[0-5]\d)(?::00)?
           | [ -](?P<spoken>(?:oh?|zero)[ -](?:{_spelled(1, 9)})|{_spelled(10, 59)}|hundred) )?
-        (?P<oclock>\ ?o["'’ ]?\ ?clock)? (?:-?ish)? (?(minute)(?P<hours>\ ?(?:hrs|h))?|(?P<h>h)?)
+        (?P<oclock>\ ?o["'’ ]?\ ?clock)? (?:-?ish)? (?(minute)(?P<hours>\ ?(?:hours|hrs|h))?|(?P<h>h)?)
         (?:\ ?(?P<half>[ap])(?:\.\ ?m\.|\.?\ ?m) | \ (?:in\ the|at(?=\ n))\ (?P<late>{_DAYTIME}|night))?
     )(?:[ -]?ish)?(?!\w|[:.]\d)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _VAGUE = re.compile(
     rf"(?:(?:early|mid|late) ?)?(?:{_DAYTIME}|night)s?|(?:breakfast|lunch|tea|dinner|bed) ?time|first thing"
-    r"|dawn|dusk|sunrise|sunset|(?:right )?now|asap|as soon as possible"
+    r"|dawn|dusk|sunrise|sunset|(?:right )?now|asap|as soon as possible|(?:5|10|20|25) to \d\d?"
 )
 _PREPOSITION = re.compile(r"\b(at|by|after|before|around|until) $", re.IGNORECASE)
 
@@ -64,6 +64,7 @@ def times_in(text: str) -> list[Time]:
 def time_readings(words: str) -> tuple[str, ...] | None:
     """As HH:MM."""
     text = " ".join(words.lower().split()).removeprefix("a ")
+    text = re.sub(rf" (?:this ({_DAYTIME})|to(night))$", lambda day: f" in the {day[1] or day[2]}", text)
     if match := _TIME.fullmatch(text):
         return _readings(match) or None
     return () if _VAGUE.fullmatch(in_digits(text)) else None
