@@ -89,7 +89,7 @@ def test_check_counts_and_warns(cli):
 
 def test_check_lists_every_bad_record(cli, folder):
     with (folder / "a.jsonl").open("a") as file:
-        file.write('{"id": "d4", "turns": [{}]}\n{"id": "d2", "turns": [{"user": "Hi"}]}\n{"id": "d5"}\n')
+        file.write('{"id": "d4", "turns": [{}]}\n{"id": "d2", "turns": [{"user": "Hi", "state": {}}]}\n{"id": "d5"}\n')
     outcome = cli("check", "a.jsonl", "--json")
     errors = [(kind, message[:15]) for level, kind, message in problems(outcome) if level == "error"]
     assert outcome.status == 1
@@ -115,6 +115,39 @@ def test_check_warns_of_slips(cli):
     assert "'clinc'. The nearest is 'clinic'" in found["unknown domain"]
     assert "no state at turn 2" in found["unlabelled turn"]
     assert "'soon', which is not a day" in cli("check", "b.csv", "--schema", "schema.yaml").out
+
+
+@pytest.mark.parametrize(
+    ("rows", "kinds"),
+    [
+        ([dialogue("d", ("long " * 9000, "Hi", None))], []),
+        ([dialogue("d", ("", "long " * 9000, None))], ["too long"]),
+        ([DIALOGUES[1], dialogue("d", ("", "Hi", None))], ["unlabelled turn"]),
+        ([replace(DIALOGUES[1], domains=("gym",))], ["unlisted domain"]),
+    ],
+)
+def test_check_fails_on_what_track_or_train_would_refuse(cli, rows, kinds):
+    save("b.jsonl", *rows)
+    outcome = cli("check", "b.jsonl", "--json")
+    assert (outcome.status, [kind for _, kind, _ in problems(outcome)]) == (len(kinds), kinds)
+
+
+def test_check_lists_what_is_left_out_and_only_the_first_of_many_problems(cli, folder):
+    (folder / "b.csv").write_text("id,user,a-x,notes\n" + "".join(f"{n},Hi {n},Ely,Ring back\n" for n in range(25)))
+    text = cli("check", "b.csv").out
+    assert "line 2: left out the column 'notes'" in text
+    assert "Never said: 25 warnings" in text and "... and 5 more" in text
+
+
+def test_check_knows_lists(cli, folder):
+    (folder / "schema.yaml").write_text("car: {parts: {many: true}}")
+    rows = [
+        dialogue(str(n), ("", f"{n} door, hood", {"car-parts": v}))
+        for n, v in enumerate(["hood; door", ["door", "hood"]])
+    ]
+    save("b.jsonl", *rows)
+    [(_, _, message)] = problems(cli("check", "b.jsonl", "--schema", "schema.yaml", "--json"))
+    assert "line 2" in message and 'Join the items of a list with "; "' in message
 
 
 def test_check_finds_overlap_by_text_and_through_sources(cli):

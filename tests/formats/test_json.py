@@ -41,8 +41,10 @@ def one_turn(turn):
         json.dumps(FIRST, indent=2) + json.dumps(SECOND, indent=2),
         LINES.replace('"id"', '"ID"').replace('"user"', '"User"').replace('"turns"', '"Turns"'),
         gzip.compress(LINES.encode(), mtime=0),
+        LINES.encode("utf-16"),
+        "".join(f"\ufeff{line}" for line in LINES.splitlines(keepends=True)),
     ],
-    ids=["lines", "windows", "array", "indented", "case", "gzip"],
+    ids=["lines", "windows", "array", "indented", "case", "gzip", "powershell", "joined"],
 )
 def test_every_spelling_of_a_file_gives_the_same_dialogues(read, content):
     dataset = read(content)

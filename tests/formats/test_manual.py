@@ -9,7 +9,6 @@ from fewturn.dialogues.rows import iter_dialogues
 from fewturn.errors import FewturnError
 from fewturn.formats import read
 from fewturn.formats.registry import formats
-from fewturn.formats.schema_file import read_schema
 
 examples = partial(manual.examples, "formats.md")
 
@@ -20,8 +19,6 @@ def test_the_files_are_read(tmp_path):
         (tmp_path / "data").write_text(text)
         sizes.append(len(read.read_file(tmp_path / "data")))
     assert sizes == [1, 1, 1, 1]
-    (tmp_path / "schema").write_text(*examples("yaml"))
-    assert list(read_schema(tmp_path / "schema")) == ["clinic-doctor", "clinic-day"]
 
 
 def test_the_plug_in_reads_its_layout_and_its_slips_become_one_message(tmp_path, monkeypatch):

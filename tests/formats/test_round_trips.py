@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from fewturn.dialogues.about import About, about
 from fewturn.dialogues.comprehension import to_comprehension
+from fewturn.dialogues.model import Dialogue, Turn
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
@@ -18,7 +19,24 @@ from fewturn.scoring.score import score
 
 SUFFIXES = ["jsonl", "json", "parquet", "csv", "tsv", "xlsx", "jsonl.gz", "csv.gz"]
 FACTS = About(Schema.from_dict({"Buses_1": {"To": {"values": ["Leeds"]}}}), "", "MIT", "A. Author", {"rate": 0.5})
-AWKWARD = ["-", "=1+1", "+44 20", "@me", "'=x", "'tis", '["a"]', " a ", "a\r\nb", "\0", "#N/A", "_x000D_", "e\u0301"]
+AWKWARD = [
+    "?",
+    "['a']",
+    "a; b",
+    "-",
+    "=1+1",
+    "+44 20",
+    "@me",
+    "'=x",
+    "'tis",
+    '["a"]',
+    " a ",
+    "a\r\nb",
+    "\0",
+    "#N/A",
+    "_x000D_",
+    "e\u0301",
+]
 DIALOGUES = [
     dialogue("awkward", *((text, text, {"a-x": text}) for text in AWKWARD), ("", "", {})),
     replace(
@@ -45,6 +63,15 @@ def test_no_text_label_or_fact_is_lost(tmp_path, suffix):
     found = round_trip(to_dataset(DIALOGUES, FACTS), tmp_path / f"out.{suffix}")
     assert list(iter_dialogues(found)) == DIALOGUES
     assert about(found) == replace(FACTS, name=f"out.{suffix}")
+
+
+@pytest.mark.parametrize("to", ["jsonl", "parquet", "csv", "xlsx", "trade", "sgd"])
+def test_kinds_declined_slots_and_lists_survive(tmp_path, to):
+    parts = {"sign-up": ("yoga; spin",)}
+    turns = [Turn("", "A list", parts, ("list",)), Turn("Age?", "No", parts, ("a, b", "c"), ("sign-off",))]
+    rows = [Dialogue("d", ("sign",), turns), Dialogue("e", (), [Turn("", "No", None, (), ("sign-off",))])]
+    write_file(to_dataset(rows), tmp_path / "out", to=to)
+    assert list(iter_dialogues(read_file(tmp_path / "out"))) == rows
 
 
 @pytest.mark.parametrize("state", [None, {}])

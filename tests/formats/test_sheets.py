@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 from builders import dialogue
 
+from fewturn.dialogues.model import Turn
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.errors import FewturnError
 from fewturn.formats.displayed import displayed
@@ -27,7 +28,7 @@ EXPECTED = [
 @pytest.fixture
 def read(tmp_path):
     def run(text, **options):
-        (tmp_path / "sheet.csv").write_bytes(text.encode())
+        (tmp_path / "sheet.csv").write_bytes(text.encode() if isinstance(text, str) else text)
         return list(iter_dialogues(read_file(tmp_path / "sheet.csv", **options)))
 
     return run
@@ -49,8 +50,11 @@ def read(tmp_path):
         SHEET.replace("\nd2,,", f"\n{HEADER}d2,,"),
         SHEET.replace("id,", "Dialogue ID,").replace("day\n", "day,Notes\n", 1).replace("friday", "friday,checked"),
         "," + HEADER + "".join(f"{n},{line}\n" for n, line in enumerate(BODY.splitlines())),
+        SHEET.replace(",", "\t").encode("utf-16"),
+        SHEET.replace("id,system,user", "Chat ID,Agent,Customer message"),
+        SHEET.replace("\nd2,,", f"\n\ufeff{HEADER}d2,,"),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_a_sheet_as_people_save_it(read, text):
     assert read(text) == EXPECTED
@@ -103,6 +107,58 @@ def test_a_sheet_with_no_slots_is_unlabelled(read):
 def test_an_ambiguous_sheet_is_refused_with_its_line(read, text, message):
     with pytest.raises(FewturnError, match=rf"sheet\.csv.*{message}"):
         read(text)
+
+
+def test_excels_western_csv_is_read_even_if_its_first_accent_comes_late(read):
+    text = "id,user\n" + "a,Plain words\n" * 6000 + "b,Zoë’s café – €4\n"
+    assert read(text.encode("cp1252"))[1].turns[0].user == "Zoë’s café – €4"
+    with pytest.raises(FewturnError, match="line 3 is not UTF-8"):
+        read("id,user\na,Zoë\n".encode() + "b,Zoë\n".encode("cp1252"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,user,bot\na,One,Two?\na,Three,Bye\n",
+        "id,user,system\na,One,\na,Three,Two?\n",
+        "id,Turn,system,user\na,10,Two?,Three\nb,1,,Hi\na,9,,One\n",
+        "thread_id,speaker,text\na,customer,One\nb,customer,Hi\na,agent,Two?\na,customer,Three\n",
+    ],
+    ids=["replies", "questions on the right", "numbered", "a message a row"],
+)
+def test_words_are_put_in_the_order_of_speaking(read, text):
+    assert read(text)[0] == dialogue("a", ("", "One", None), ("Two?", "Three", None))
+
+
+@pytest.mark.parametrize(
+    ("header", "slots"),
+    [
+        ("pick-up,drop-off time", ["main-pick-up", "main-drop-off time"]),
+        ("Flowers,E-mail", ["main-flowers", "main-e-mail"]),
+        ("agent,# of bags", ["main-agent", "main-# of bags"]),
+        ("kinds,colour", ["main-kinds", "main-colour"]),
+        ("gym-day,gym-off peak", ["gym-day", "gym-off peak"]),
+    ],
+)
+def test_headings_that_are_slots(read, header, slots):
+    assert list(read(f"id,system,user,{header}\nd,,Say x and y,x,y\n")[0].turns[0].state) == slots
+
+
+@pytest.mark.parametrize("cell", ['[ "noon" , "12:00" ]', "[“noon”, “12:00”]", "['noon', '12:00']"])
+def test_a_list_of_spellings_as_people_type_it(read, cell):
+    assert read(f"id\tuser\ta-at\nd\tHi\t{cell}\n")[0].turns[0].state == {"a-at": ("noon", "12:00")}
+
+
+def test_kinds_declined_slots_and_lists(read):
+    [found] = read('id,user,parts,phone,kinds\nd,Door and hood,door; hood,555,\n,Rather not,,?,"decline, terse"\n')
+    state, marks = {"main-parts": ("door; hood",)}, (("decline", "terse"), ("main-phone",))
+    assert found.turns[1] == Turn("", "Rather not", state, *marks)
+
+
+def test_filled_columns_and_tabs_that_are_not_read_are_named(read, tmp_path, caplog):
+    read("id,user,day,Comment,# why,remarks\nd,Hi,,Ring back,Unsure,\n")
+    read_file(workbook(tmp_path / "a.xlsx", Calls=[["id", "user"], ["d", "Hi"]], More=[["e", "Hello"]]))
+    assert [name in caplog.text for name in ("'comment'", "'# why'", "'More'", "remarks")] == [True, True, True, False]
 
 
 def workbook(path, **sheets):

@@ -15,7 +15,7 @@ from fewturn.dialogues.normalize import is_implicit, normalize, split_items
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.errors import FewturnError
 from fewturn.formats.shelf import Shelf
-from fewturn.values.reading import checked_value, expected
+from fewturn.values import expected, read_value
 
 
 class Survey:
@@ -141,21 +141,19 @@ def _doubts(values: Values, slot: Slot) -> Iterator[str]:
         return
     if slot.many and len(values) > 1 and not any(";" in value for value in values):
         yield f'and {values[1]!r} counts as another spelling of it. Join the items of a list with "; ".'
-    if any(_fits(slot, value) for value in values):
-        return
-    if slot.type == "categorical" and slot.values:
-        yield f"which is not among its values.{_nearest(values[0], slot.values)}"
-    else:
+    misfits = [_misfit(slot, value) for value in values]
+    if all(misfits) and slot.type == "categorical":
+        yield f"which is not among its values.{_nearest(misfits[0], slot.values)}"
+    elif all(misfits):
         yield f"which is not {expected(slot)}."
 
 
 @lru_cache(maxsize=4096)
-def _fits(slot: Slot, value: str) -> bool:
-    try:
-        checked_value(slot, value)
-    except FewturnError:
-        return False
-    return True
+def _misfit(slot: Slot, value: str) -> str:
+    """The value, or its first item, that the slot cannot take. Empty if there is none."""
+    if slot.type == "date":  # a bound such as "today" has moved on since the dialogue
+        slot = slot.model_copy(update={"min": None, "max": None})
+    return next((item for item in (split_items(value) if slot.many else [value]) if not read_value(slot, item)), "")
 
 
 def _nearest(name: str, known: Sequence[str], cutoff: float = 0.6) -> str:

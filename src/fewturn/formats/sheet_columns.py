@@ -108,6 +108,7 @@ class Columns:
             self.slots |= {title: self.notes.pop(title) for title in list(self.notes) if _COUNT.fullmatch(title)}
             if kinds_are_said:
                 self.slots["kinds"] = self.roles.pop("kinds")
+            self.slots = dict(sorted(self.slots.items(), key=lambda column: column[1]))
             self.bare = bool(self.slots)
             return
         for name in self.slots:

@@ -23,6 +23,7 @@ _ROOMY = 20_000
 """The most characters of `About` in one cell; xlsx allows 32,767 in all."""
 
 
+_FIXED = ("id", "system", "user", "kinds", "domains")
 _Row = tuple[dict[str, str], dict[str, Any]]
 """The cells that hold something, by heading, and the content of the `fewturn` cell."""
 
@@ -45,7 +46,7 @@ def to_table(dialogues: Iterable[Dialogue], facts: About) -> Iterator[list[str]]
     needed, labelled = set(), set()
     for dialogue in dialogues:
         shelf.add("", rows := list(_rows(dialogue)))
-        slots |= {key: None for cells, _ in rows for key in cells if "-" in key}
+        slots |= {key: None for cells, _ in rows for key in cells if key not in _FIXED}
         labelled |= {turn.state is not None for turn in dialogue.turns}
         needed |= {"kinds" for turn in dialogue.turns if turn.kinds} | {"fewturn" for _, e in rows if len(e) > 1}
         if len(dialogue.domains) > 1 or dialogue.domains != domains_in(dialogue.turns):
