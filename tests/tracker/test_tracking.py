@@ -116,7 +116,7 @@ def test_a_slot_labelled_with_dates_is_kept_to_the_date(tiny, tmp_path, monkeypa
     rows = [dialogue(town, ("", f"{town} on {date}", {"cab-date": date, "cab-to": town})) for date, town in labels]
     train(to_dataset(rows), base=tiny, steps=0).save_pretrained(tmp_path / "out")
     tracker = Tracker.from_pretrained(tmp_path / "out")
-    assert tracker.adapters[0].dated == {"cab-date"}
+    assert tracker.schema["cab-date"].type == "date"
     for copy, date in {"May 4th at": "May 4th", "May": "May 4th", "any": "dontcare", "5 pm": None}.items():
         replies = {"cab-": Answer("", 0), "cab-date": Answer(copy, 0.9), "cab-to": Answer("York on", 0.8)}
         monkeypatch.setattr(tracker.adapters[0].model, "answer", lambda asked, _, r=replies: [r[q.slot] for q in asked])

@@ -1,8 +1,20 @@
-import pytest
+import json
+from datetime import date, datetime, time, timedelta
+from random import Random
 
-from fewturn.dialogues.schema import Slot
+import pytest
+from builders import dialogue
+
+from fewturn import Tracker, train
+from fewturn.dialogues.inference import infer_schema
+from fewturn.dialogues.schema import Schema, Slot
 from fewturn.tracker.generative.answers import interpret
+from fewturn.tracker.generative.drills import Drills
+from fewturn.tracker.generative.examples import slot_examples
+from fewturn.tracker.generative.habits import Habits
 from fewturn.tracker.generative.queries import Utterance
+from fewturn.tracker.generative.topics import Topics
+from fewturn.values import read_value
 
 COLOURS = Slot(type="categorical", values=("red", "blue"), synonyms={"blue": ["navy"]}, many=True)
 
@@ -34,3 +46,40 @@ COLOURS = Slot(type="categorical", values=("red", "blue"), synonyms={"blue": ["n
 def test_an_answer_is_read_where_it_was_said(slot, said, answer, value):
     slot = Slot(type=slot) if isinstance(slot, str) else slot
     assert interpret(answer, slot, [Utterance("user", said, False)]) == value
+
+
+EVERY_TYPE = {
+    "hire": {kind: {"type": kind} for kind in ("boolean", "date", "duration", "money", "phone", "email", "time")}
+    | {"tools": {"many": True}, "code": {"pattern": r"[A-Z]\d{3}"}, "job": {"type": "date"}}
+}
+
+
+def test_drills_give_every_type_values_of_its_own():
+    schema = infer_schema([], Schema.from_dict(EVERY_TYPE))
+    drills = Drills(schema, {}, [], Topics("hire", schema, []), Habits.of([], schema), Random(0))
+    states = [drills.dialogue(number).turns[-1].state for number in range(60)]
+    values = {(slot, value) for state in states for slot, [value] in state.items() if value != "dontcare"}
+    assert {slot for slot, _ in values} == set(schema) - {"hire-code"}
+    assert all(read_value(schema[slot], value) for slot, value in values)
+
+
+def test_a_list_is_taught_by_the_items_that_are_added():
+    turns = [("", "A drill.", {"hire-tools": "drill"}), ("More?", "A saw too.", {"hire-tools": "drill; saw"})]
+    shot, schema = dialogue("a", *turns), Schema({"hire-tools": Slot(type="open", description="tools", many=True)})
+    assert [e.answer for e in slot_examples(shot, schema, Topics("hire", schema, [shot]), (), 2)] == ["drill", "saw"]
+
+
+def test_an_adapter_with_every_type_is_saved_loaded_and_corrected(tiny, tmp_path):
+    train(None, schema=EVERY_TYPE, base=tiny, steps=1).save_pretrained(tmp_path / "out")
+    conversation = Tracker.from_pretrained(tmp_path / "out").start(now=datetime(2026, 6, 10))
+    conversation.update("It was 10:15, I think.")
+    given = {"hire-boolean": True, "hire-time": "10:15", "hire-date": "on Friday", "hire-duration": timedelta(800)}
+    typed = conversation.correct(given).typed
+    assert [typed[slot] for slot in given] == [True, time(10, 15), date(2026, 6, 12), timedelta(800)]
+
+
+def test_a_slot_that_was_stored_as_dated_is_a_date(tiny, tmp_path):
+    train(None, schema={"hire": {"from": {"type": "open"}}}, base=tiny, steps=0).save_pretrained(tmp_path / "out")
+    side = tmp_path / "out" / "fewturn.json"
+    side.write_text(json.dumps(json.loads(side.read_text()) | {"dated": ["hire-from"], "named": []}))
+    assert Tracker.from_pretrained(tmp_path / "out").schema["hire-from"].type == "date"

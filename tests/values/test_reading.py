@@ -98,7 +98,7 @@ def test_bounds_and_questions_settle_the_half_of_the_day():
     "3 Feb 1991 | February third nineteen ninety one | 3 Feb '91 | [3 Feb] 1991": date(1991, 2, 3),
     "for three days from [12 June] | at 3:45 on [the 12th] | for 1 day on [Friday]": date(2026, 6, 12),
     "from [the 4th] to the 9th of August": date(2026, 8, 4),
-    "not 2 August, [the 4th]": UNSURE,
+    "2 August is out, make it [the 4th]": UNSURE,
     "it happened on [Monday] | the dog bit me on [Monday]": date(2026, 6, 8),
     "make [Monday] the last day | I'd like it delivered [Monday]": date(2026, 6, 15),
     "Christmas Eve | 24 Dec": date(2026, 12, 24),

@@ -176,14 +176,15 @@ class Conversation:
         updates = [Update(name, "withdraw")] if listed else []
         held = {item.value: item for item in self._held[turn + 1].get(name, ())}
         for words in split_items(text) if listed else [text]:
-            if words in held:  # confirmed, and so read as it was
+            if words in held and slot.type != "time":  # confirmed, and so read as it was
                 update = held[words]
             else:
                 try:
-                    spelled = checked_value(slot, words, self.now).text
+                    spelled, typed, _ = checked_value(slot, words, self.now)
                 except FewturnError as error:
                     raise FewturnError(f"{name}: {error}") from None
-                update = Update(name, "set", spelled, source=self._last_mention(spelled, turn), words=words)
+                exact = _as_text(typed, name) if isinstance(typed, time) else spelled
+                update = Update(name, "set", spelled, source=self._last_mention(spelled, turn), words=exact)
             updates.append(update._replace(action="add" if listed else "set", confidence=1.0))
         return updates
 
@@ -202,11 +203,9 @@ def _as_text(value: Any, name: str) -> str:
     if isinstance(value, time):
         return value.strftime("%I:%M %p")
     if isinstance(value, timedelta):
-        return f"{value.total_seconds() / 60:g} minutes"
-    if isinstance(value, Money):
-        return f"{value.amount} {value.currency or ''}".strip()
+        return f"{value.total_seconds() / 60:.12g} minutes"
+    if isinstance(value, date | Decimal | Money):
+        return str(value)
     if isinstance(value, list | tuple):
         return join_items(_as_text(item, name) for item in value)
-    if isinstance(value, date | Decimal):
-        return str(value)
     return "" if value is None else text_of(value, f'"{name}"').strip()

@@ -57,5 +57,13 @@ def _reading(update: Update, slot: Slot, turns: Sequence[Turn], now: datetime) -
         turn = turns[source.turn]
         text, asked = (turn.user, turn.system) if source.speaker == "user" else (turn.system, "")
         if text[source.start : source.end] == words:
-            return read_value(slot, words, before=text[: source.start], after=text[source.end :], asked=asked, now=now)
-    return read_value(slot, words, now=now)
+            return read_value(
+                slot,
+                words,
+                before=text[: source.start],
+                after=text[source.end :],
+                asked=asked,
+                name=update.slot,
+                now=now,
+            )
+    return read_value(slot, words, name=update.slot, now=now)

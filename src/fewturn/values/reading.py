@@ -79,7 +79,7 @@ def read_value(
     return _typed(slot, words, context, (now or datetime.now()).date())
 
 
-def checked_value(slot: Slot, text: str, now: datetime | None = None, *, name: str = "") -> Reading:
+def checked_value(slot: Slot, text: str, now: datetime | None = None) -> Reading:
     """A value that a program or a labeller gives, read as tracking reads it. Dontcare has no typed value.
 
     HH:MM is on the 24-hour clock, as a state shows it. Raises FewturnError if it cannot be the slot's value.
@@ -90,8 +90,8 @@ def checked_value(slot: Slot, text: str, now: datetime | None = None, *, name: s
     for item in (split_items(text) if slot.many else None) or [text]:
         spelled = f"{item} am" if slot.type == "time" and re.fullmatch(r"1[01]:\d\d", item) else item
         tries = (spelled, item, re.sub(r"(?i)^(on|at|for|about|around) ", "", item))
-        if (reading := next(filter(None, (read_value(slot, t, name=name, now=now) for t in tries)), None)) is None:
-            raise FewturnError(f"{item[:_LONGEST]!r} does not fit {name or 'this slot'}. Give {expected(slot)}.")
+        if (reading := next(filter(None, (read_value(slot, t, now=now) for t in tries)), None)) is None:
+            raise FewturnError(f"{item[:_LONGEST]!r} does not fit this slot. Give {expected(slot)}.")
         readings.append(reading)
     return _as_list(readings) if slot.many else readings[0]
 

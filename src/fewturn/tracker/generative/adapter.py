@@ -7,7 +7,7 @@ from itertools import compress
 from typing import Any, NamedTuple, Self
 
 from fewturn.dialogues.align import find
-from fewturn.dialogues.model import DONTCARE, domain_of
+from fewturn.dialogues.model import domain_of
 from fewturn.dialogues.normalize import normalize
 from fewturn.modeling.backbone import Backbone
 from fewturn.modeling.folder import Weights
@@ -15,9 +15,7 @@ from fewturn.tracker.adapter import Adapter, Engine
 from fewturn.tracker.generative import terse
 from fewturn.tracker.generative.answers import LONGEST_VALUE, interpret, refers_back
 from fewturn.tracker.generative.cues import Cues, chance, log_odds
-from fewturn.tracker.generative.dates import whole_date
 from fewturn.tracker.generative.model import Answer, PromptModel
-from fewturn.tracker.generative.names import whole_name
 from fewturn.tracker.generative.queries import RECALL_WINDOW, Point, Query, Utterance, topic_of, window
 
 log = logging.getLogger(__name__)
@@ -47,10 +45,6 @@ class GenerativeAdapter(Adapter):
     method = "generative"
 
     model: PromptModel
-    dated: frozenset[str] = frozenset()
-    """The open slots that were labelled with bare dates, so that an answer is kept to the date."""
-    named: frozenset[str] = frozenset()
-    """The open slots that were labelled with whole names, so that an answer which stops short is completed."""
     cues: Cues | None = None
     _warned: set[str] = field(default_factory=set, init=False, repr=False, compare=False)
 
@@ -69,8 +63,7 @@ class GenerativeAdapter(Adapter):
         return {"prompt_embeddings": self.model.bank.detach().cpu().numpy(), **cues}
 
     def details(self) -> dict[str, Any]:
-        layout = self.model.layout.model_dump(mode="json")
-        return {"dated": sorted(self.dated), "named": sorted(self.named), "layout": layout}
+        return {"layout": self.model.layout.model_dump(mode="json")}
 
     def changes(self, points: Sequence[Point]) -> list[Changes]:
         """What changes at each point. No answer depends on the state, so all the points are asked at once."""
@@ -88,10 +81,6 @@ class GenerativeAdapter(Adapter):
             shown = recalls[cell].window if cell in recalls else windows[place]
             text = recalled.get(cell, answers[cell]).text
             value = interpret(text, self.schema[slot], shown, declared=slot in self.typed)
-            if value and slot in self.dated:
-                value = whole_date(value, shown)
-            if value and value != DONTCARE and slot in self.named:
-                value = whole_name(slot, value, shown)
             if value is not None and not self._taken(slot, value, found[place], shown):
                 found[place][slot] = Change(value, answers[cell].confidence)
                 self._warn_if_cut(slot, text)

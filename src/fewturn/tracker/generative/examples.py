@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fewturn.dialogues.align import Fact, align, find
 from fewturn.dialogues.inference import is_yes_no
 from fewturn.dialogues.model import DONTCARE, Dialogue
-from fewturn.dialogues.normalize import BOOLEANS, is_implicit, normalize
+from fewturn.dialogues.normalize import BOOLEANS, is_implicit, join_items, normalize, split_items
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.tracker.generative.answers import ANY, SAID_BEFORE, WITHDRAWN
 from fewturn.tracker.generative.queries import RECALL_WINDOW, Query, topic_of, window
@@ -18,6 +18,8 @@ _OFF_TOPIC = 0.2
 _TEMPTING = 0.3
 """From this chance by the cues that some slot changes, a turn counts in full for the topic query."""
 _MISLEADING = 4
+_IMPLIED = ("categorical", "boolean", "number", "time", "day")
+"""The types whose values are taught even where they are not quoted."""
 _POSSIBLE = 0.02
 """Below this chance, a slot that does not change counts less. A higher one would favour gaps in the labels."""
 
@@ -71,8 +73,11 @@ def slot_examples(
                     alike = any(schema[other].type == slot.type for other in changed if other in schema)
                     weight = _OFF_TOPIC if labels[index] in topics.others else 4 if alike else 1.5 if changed else 1
                     yield Example(query, "", weight * (min(1, likely[index][name] / _POSSIBLE) if likely else 1))
+            elif slot.many and not is_implicit(held[0]):
+                if added := _added(dialogue, fact, slot):
+                    yield Example(query, added)
             elif fact.source is None:
-                if slot.type != "open" or is_implicit(held[0]):
+                if slot.type in _IMPLIED or is_implicit(held[0]):
                     yield Example(query, _answer(held[0], slot, None))
             elif 2 * (index - fact.source.turn) + (fact.source.speaker == "system") < size:
                 yield Example(query, _answer(held[0], slot, fact.source.text(dialogue)))
@@ -80,6 +85,14 @@ def slot_examples(
                 yield Example(query, SAID_BEFORE)
                 recall = Query(name, window(dialogue.turns, index, RECALL_WINDOW))
                 yield Example(recall, _answer(held[0], slot, fact.source.text(dialogue)), 0.5)
+
+
+def _added(dialogue: Dialogue, fact: Fact, slot: Slot) -> str:
+    """The items that a turn adds to a list. The model does not see the state, so it cannot give the whole."""
+    before = (dialogue.turns[fact.turn - 1].state or {}).get(fact.slot, ("",)) if fact.turn else ("",)
+    held, turn = set(map(normalize, split_items(before[0]))), dialogue.turns[fact.turn]
+    new = (item for item in split_items(fact.values[0]) if normalize(item) not in held)
+    return join_items(item for item in new if slot.type in _IMPLIED or find(item, f"{turn.system} {turn.user}"))
 
 
 def _set_to_none(dialogue: Dialogue, fact: Fact, slot: Slot) -> bool:

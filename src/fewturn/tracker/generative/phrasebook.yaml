@@ -69,7 +69,7 @@ roles:
     asks: On what day? | What day would you like? | Which day suits you?
     nouns: day
   date:
-    types: [open]
+    types: [open, date]
     when: '\b(date|day)\b'
     phrases: on {v} | for {v} | {v}
     asks: On what date? | For which day?
@@ -96,7 +96,7 @@ roles:
     types: [number]
     phrases: with {v} {unit} | for {v} {unit} | with {noun} {v}
   other:
-    types: [open, categorical]
+    types: [open, categorical, duration, money, phone, email]
     phrases: <{v} | with {v} {noun} | that has {v} {noun} | with the {noun} {v} | where the {noun} is {v} | for {v}
 
 wanted: with {noun} | with free {noun} | that has {noun} | that includes {noun} | and I need {noun} | that offers {noun} | and it should have {noun}

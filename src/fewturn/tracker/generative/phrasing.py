@@ -84,4 +84,4 @@ def _role(domain: str, title: str, description: str, slot: Slot) -> str:
         for role, entry in fitting.items():
             if "when" in entry and re.search(entry["when"], text):
                 return str(role)
-    return next(str(role) for role, entry in fitting.items() if "when" not in entry)
+    return str(next((role for role, entry in fitting.items() if "when" not in entry), slot.type))

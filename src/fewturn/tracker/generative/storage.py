@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from pydantic import BaseModel
 
-from fewturn.dialogues.schema import Schema
+from fewturn.dialogues.schema import Schema, Slot
 from fewturn.modeling.backbone import Backbone
 from fewturn.modeling.folder import ADAPTER_WEIGHTS, ModelFolder
 from fewturn.outputs import SIDE_FILE
@@ -18,24 +18,25 @@ from fewturn.tracker.generative.queries import topic_of
 
 
 class _Details(BaseModel):
-    dated: frozenset[str]
-    named: frozenset[str]
+    dated: frozenset[str] = frozenset()
+    """The date slots of an adapter from before there was that type."""
     layout: Layout
 
 
-def restore(folder: ModelFolder, backbone: Backbone, schema: Schema, **common: Any) -> GenerativeAdapter:
+def restore(
+    folder: ModelFolder, backbone: Backbone, schema: Schema, typed: frozenset[str], **common: Any
+) -> GenerativeAdapter:
     side = folder.record(_Details)
     tensors = {key: torch.tensor(array) for key, array in folder.weights(ADAPTER_WEIGHTS).items()}
     bank, cues = tensors.get("prompt_embeddings"), tensors.get("cues")
-    if not side.dated | side.named <= set(schema):
+    if not side.dated <= set(schema):
         raise folder.damaged(f"{SIDE_FILE} has bad slots")
     if bank is None or not _fits(side.layout, schema, bank, backbone) or not _cues_fit(side.layout, schema, cues):
         raise folder.damaged(f"{ADAPTER_WEIGHTS} does not match {SIDE_FILE}")
     return GenerativeAdapter(
         model=PromptModel(backbone, side.layout, bank),
-        schema=schema,
-        dated=side.dated,
-        named=side.named,
+        schema=schema | Schema(dict.fromkeys(side.dated, Slot(type="date"))),
+        typed=typed - side.dated,
         cues=None if cues is None else Cues(tuple(sorted(schema)), cues.float()),
         **common,
     )

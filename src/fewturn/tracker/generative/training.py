@@ -13,7 +13,6 @@ from fewturn.modeling.backbone import Backbone
 from fewturn.terminal import counted
 from fewturn.tracker.generative.adapter import GenerativeAdapter
 from fewturn.tracker.generative.cautions import warn_of_lost_values
-from fewturn.tracker.generative.dates import are_dates
 from fewturn.tracker.generative.examples import Example
 from fewturn.tracker.generative.fitting import fit, make_batches
 from fewturn.tracker.generative.habits import Habits
@@ -21,9 +20,8 @@ from fewturn.tracker.generative.kindred import kindred_values
 from fewturn.tracker.generative.layout import PromptOptions, plan
 from fewturn.tracker.generative.material import lessons
 from fewturn.tracker.generative.model import PromptModel
-from fewturn.tracker.generative.names import name_slots
 from fewturn.tracker.generative.topics import Topics
-from fewturn.tracker.job import Job, among
+from fewturn.tracker.job import Job
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +49,9 @@ def train_adapter(job: Job, backbone: Backbone, prompts: Mapping[str, Any]) -> G
     topics = {name: Topics(name, full, dialogues) for name in full.domains}
     public = Schema(
         {
-            name: slot if slot.type == "categorical" and name not in implied else slot.model_copy(update={"values": ()})
+            name: slot
+            if slot.type in ("categorical", "boolean") and name not in implied
+            else slot.model_copy(update={"values": ()})
             for name, slot in full.items()
         }
     )
@@ -68,14 +68,9 @@ def train_adapter(job: Job, backbone: Backbone, prompts: Mapping[str, Any]) -> G
         size, slots = f"{model.bank.numel():,}", counted(len(full), "slots")
         log.info("Training %s numbers for %s on %s (%s)", size, slots, backbone.name, model.bank.device)
         earlier = fit(model, make_batches(model, examples, batch_size, rng), job.learning_rate, resume=job.resume)
-    dated = frozenset(name for name, slot in full.items() if slot.type == "open" and are_dates(labelled.get(name, ())))
-    named = frozenset(slot for name in full.domains for slot in name_slots(name, full, dialogues))
-    if start:
-        dated |= {name for name in among(start.dated, full) if len(labelled.get(name, ())) < 2}
-        named -= among(start.schema.keys() - start.named, full) - labelled.keys()
     run = {"steps": steps, "batch_size": batch_size, "drills": job.drills and bool(job.methods), "seconds": earlier}
     record = job.record.model_copy(update=run)
-    return GenerativeAdapter(model=model, schema=public, typed=job.typed, training=record, dated=dated, named=named)
+    return GenerativeAdapter(model=model, schema=public, typed=job.typed, training=record)
 
 
 def _options(given: Mapping[str, Any], start: GenerativeAdapter | None, dialogues: int) -> PromptOptions:

@@ -13,9 +13,11 @@ from fewturn.dialogues.normalize import BOOLEANS, WEEKDAYS, normalize
 from fewturn.dialogues.schema import Schema
 from fewturn.tracker.generative.phrasing import choices, fill, phrasebook, phrasings
 from fewturn.tracker.generative.topics import Topic, Topics
+from fewturn.values import read_value
 
 Changes = dict[str, str]
 PLACES = ("origin", "destination")
+_EXAMPLES = {"date": "today", "duration": "45 minutes", "money": "$40", "phone": "555 0142", "email": "jo7@example.com"}
 
 
 class Wording:
@@ -36,7 +38,9 @@ class Wording:
         self.elsewhere = topics.elsewhere
         names = [name for name, phrasing in worded.items() if phrasing.role == "name"]
         self.pool = ValuePool(schema, seen_values(shots), names=names)
-        self.slots = {name: p for name, p in worded.items() if p.role == "whether" or self.pool.can_draw(name)}
+        coded = [name for name, slot in schema.items() if slot.type == "open" and slot.pattern]
+        drawn = [name for name in schema if (self.pool.known[name] if name in coded else self.pool.can_draw(name))]
+        self.slots = {name: p for name, p in worded.items() if p.role == "whether" or name in drawn}
         self.name = next(iter(names), None)
         self.topic = topics.word
         self.other: Topic | None = None
@@ -96,6 +100,10 @@ class Wording:
         if self.slots[slot].role == "whether":
             values = self.schema[slot].values
             return self.rng.choices(values, [3 if BOOLEANS[normalize(value)] else 1 for value in values])[0]
+        if (declared := self.schema[slot]).type in _EXAMPLES or declared.pattern:
+            example = self.rng.choice(self.pool.known[slot] or [_EXAMPLES.get(str(declared.type), "1")])
+            new = generators.date(self.rng) if declared.type == "date" else generators.number_like(example, self.rng)
+            return new if read_value(declared, new) else example
         if slot in self.kindred and self.rng.random() < 0.9:
             return self.rng.choice(self.kindred[slot])
         draws = [str(self.pool.draw(slot, self.rng)) for _ in range(3)]

@@ -145,7 +145,9 @@ def _values(question: Question, start: int, chances: Scores, inside: Scores) -> 
         if words := text[begin:end]:
             source = Span(int(first["turn"]), "user" if first["role"] == USER else "system", begin, end)
             value = _Value(words, float(ends[extent]), source, range(start, start + extent + 1), words)
-            reading = read_value(slot, words, before=text[:begin], after=text[end:], asked=asked, now=question.now)
+            reading = read_value(
+                slot, words, before=text[:begin], after=text[end:], asked=asked, name=question.name, now=question.now
+            )
             if reading:
                 allowed.append(value._replace(text=reading.text))
             else:
