@@ -135,6 +135,7 @@ def test_words_are_put_in_the_order_of_speaking(read, text):
     [
         ("pick-up,drop-off time", ["main-pick-up", "main-drop-off time"]),
         ("Flowers,E-mail", ["main-flowers", "main-e-mail"]),
+        ("first-name,last-name", ["main-first-name", "main-last-name"]),
         ("agent,# of bags", ["main-agent", "main-# of bags"]),
         ("kinds,colour", ["main-kinds", "main-colour"]),
         ("gym-day,gym-off peak", ["gym-day", "gym-off peak"]),
@@ -159,6 +160,11 @@ def test_filled_columns_and_tabs_that_are_not_read_are_named(read, tmp_path, cap
     read("id,user,day,Comment,# why,remarks\nd,Hi,,Ring back,Unsure,\n")
     read_file(workbook(tmp_path / "a.xlsx", Calls=[["id", "user"], ["d", "Hi"]], More=[["e", "Hello"]]))
     assert [name in caplog.text for name in ("'comment'", "'# why'", "'More'", "remarks")] == [True, True, True, False]
+
+
+def test_hyphens_that_may_not_end_a_domain_are_named(read, caplog):
+    read("id,user,shoe-size,lace-colour\nd,Hi,9,red\n")
+    assert "each has a domain of its own" in caplog.text
 
 
 def workbook(path, **sheets):

@@ -57,8 +57,8 @@ def check(
 def _add_findings(source: Source, report: Report) -> None:
     for message in source.problems:
         report.add("error", "unreadable", message)
-    for message in source.left_out.values():
-        report.add("warning", "left out", message)
+    for message in source.notes.values():
+        report.add("warning", "on loading", message)
 
 
 def _check_stream(
@@ -66,7 +66,7 @@ def _check_stream(
 ) -> Report:
     """The dialogues wait on disk, as the last line may still declare a schema."""
     shelf: Shelf[tuple[str, Dialogue]] = Shelf()
-    ids, repeats, domains = Ids(), [], set()
+    ids, repeats, domains = Ids(), list[str](), set[str]()
     for place, dialogue in placed:
         repeats += filter(None, [ids.repeated(dialogue.id, place)])
         domains.update(dialogue.domains)

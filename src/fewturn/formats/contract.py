@@ -58,8 +58,8 @@ class Source:
         self.facts: About | None = None
         """What the records that were read so far declare."""
         self.problems: list[str] = []
-        self.left_out: dict[str, str] = {}
-        """What was not read though it holds something, and the message that says so."""
+        self.notes: dict[str, str] = {}
+        """What a reader left out or doubts, and the message that says where."""
         self._keep_going = keep_going
         with files.open_bytes(self.path) as file:
             self._magic = bytes(file.read(4))
@@ -150,11 +150,11 @@ class Source:
             self.problems.append(str(error))
 
     def note(self, what: str, place: str) -> None:
-        """Say, once for the file, that something in it is left out. `fewturn check` lists it as a warning."""
-        if what not in self.left_out and len(self.left_out) < _MAX_NOTES:
-            self.left_out[what] = f"{place}: left out {what}."
+        """Say, once for the file, what a reader left out or doubts. `fewturn check` lists it as a warning."""
+        if what not in self.notes and len(self.notes) < _MAX_NOTES:
+            self.notes[what] = f"{place}: {what}."
             if not self._keep_going:
-                log.warning("%s", self.left_out[what])
+                log.warning("%s", self.notes[what])
 
     def declare(self, entry: Any, place: str) -> None:
         """Add a record's `fewturn` entry, if it has one, to the file's facts."""

@@ -11,7 +11,7 @@ from typing import Any
 from fewturn.errors import FewturnError
 
 Note = Callable[[str, str], None]
-"""Takes what a reader leaves out, such as `the key "mood"`, and its place."""
+"""Takes what a reader left out or doubts, such as `left out the key "mood"`, and its place."""
 
 NUMBERS = ("turn", "turnid", "turnidx", "turnindex", "turnnumber", "turnno", "seq", "sequence", "messageindex")
 TIMES = ("timestamp", "createdat", "createtime", "created", "sentat", "time", "ts", "datetime")

@@ -13,7 +13,7 @@ from fewturn.formats.records import IDS, LISTS, parse_dialogue
 from fewturn.formats.shelf import Shelf
 from fewturn.formats.speakers import USER_NAMES
 
-_GROUPS = (*IDS, "sessionid", "ticketid", "caseid", "interactionid", "roomid")
+_GROUPS: tuple[str, ...] = (*IDS, "sessionid", "ticketid", "caseid", "interactionid", "roomid")
 _GROUPS += ("dialogue", "conversation", "thread", "chat", "session", "ticket")
 _IDENTIFIER = re.compile(r".*((?<!a)id|key|ref|number|no)")
 _OF_A_MESSAGE = re.compile(r"(message|msg|toolcall|tooluse|parent|request|response|event|item|turn).*|(uu)?id")
@@ -81,5 +81,5 @@ def _conversation_key(records: Records, source: Source) -> str | None:
             'Rename it to "conversation_id" if it does, or else add that key to every line.'
         )
     if len(ids) > 1:
-        source.note('the key "id": it differs on every line, so all lines are read as one dialogue', source.name)
+        source.note('"id" differs on every line, so all are read as one dialogue', source.name)
     return None

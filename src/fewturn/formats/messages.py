@@ -44,7 +44,7 @@ def from_messages(messages: Sequence[Any], place: str, note: Note) -> list[Turn]
         if turns and (message.role == "user" or turns[-1].state is None):
             label(turns[-1], message.fields, message.place, note)
         elif message.fields.get("state"):
-            note('the "state" of a message that is not the user\'s', message.place)
+            note('left out the "state" of a message that is not the user\'s', message.place)
     if not turns:
         raise FewturnError(f"{place} has no message from the user. Add one, or remove the dialogue.")
     unlabelled = all(turn.state is None for turn in turns)
@@ -52,7 +52,7 @@ def from_messages(messages: Sequence[Any], place: str, note: Note) -> list[Turn]
         for key, value in message.others.items():
             if unlabelled and looks_like_state(key, value):
                 raise FewturnError(f'{message.place} has labels under "{key}". Rename it to "state", or remove it.')
-            note(f'the key "{key}"', message.place)
+            note(f'left out the key "{key}"', message.place)
     return turns
 
 
@@ -97,7 +97,7 @@ class _Message:
         elif key:
             yield from self._parts(part[key])
         elif _MEDIA.search(squeezed(kind)):
-            self._note("images, sound and attached files", self.place)
+            self._note("left out images, sound and attached files", self.place)
             yield ""
         elif strays := unread(part, ()):
             raise FewturnError(
@@ -131,4 +131,4 @@ def _settle_system(messages: list[_Message], note: Note) -> None:
         if speaks:
             message.role = "agent"
         elif number > start or "agent" not in roles:
-            note('messages with the role "system", which are taken for instructions', message.place)
+            note('left out messages with the role "system", which are taken for instructions', message.place)

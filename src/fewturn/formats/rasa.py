@@ -9,13 +9,13 @@ from fewturn.dialogues.model import Dialogue, State, Turn, domains_in
 from fewturn.errors import FewturnError
 from fewturn.formats.contract import Format, Placed, Source
 from fewturn.formats.documents import parse_json
-from fewturn.formats.fields import fields_of, text_of
+from fewturn.formats.fields import fields_of, squeezed, text_of
 from fewturn.formats.logs import gathered
 from fewturn.formats.ordering import in_order
 
 _OWN_SLOTS = {"requested_slot", "session_started_metadata", "flow_hashes", "dialogue_stack", "return_value"}
 _OWN_SLOTS |= {"silence_timeout", "consecutive_silence_timeouts"}
-_NEW_SESSION = ("session_started", "restart")
+_NEW_SESSION = ("sessionstarted", "restart")
 _COMMANDS = ("/session_start", "/restart")
 
 
@@ -67,8 +67,8 @@ def _sessions(events: list[Any], place: str, source: Source) -> Iterator[list[Tu
     for number, event in enumerate(events, 1):
         here = f"{place}, event {number}"
         fields = fields_of(event, here, ("event",))
-        if fields.get("event") not in _NEW_SESSION:
-            session.apply(fields, here)
+        if (kind := squeezed(str(fields.get("event")))) not in _NEW_SESSION:
+            session.apply(kind, fields, here)
             continue
         if session.turns:
             yield session.turns
@@ -86,18 +86,19 @@ class _Session:
         self.earlier: dict[str, list[State]] = {"user": [], "action": []}
         """The state before each such event, which `rewind` and `undo` go back to."""
 
-    def apply(self, event: Mapping[str, Any], place: str) -> None:
-        kind = str(event.get("event"))
+    def apply(self, kind: str, event: Mapping[str, Any], place: str) -> None:
         if kind in self.earlier:
             self.earlier[kind].append(self.state)
         if kind in ("user", "bot", "agent"):
             self._say(kind == "user", text_of(event.get("text", ""), f'{place}: "text"'))
         elif kind == "slot":
             self._set(text_of(event.get("name"), f'{place}: "name"'), event.get("value"), place)
-        elif kind == "reset_slots":
+        elif kind == "resetslots":
             self.state = {}
         elif kind in ("rewind", "undo") and (states := self.earlier["user" if kind == "rewind" else "action"]):
             self.state = states.pop()
+        elif event.get("text") or event.get("value"):
+            self.source.note(f"left out the events of the kind {event.get('event')!r}", place)
         if self.turns:
             self.turns[-1].state = dict(self.state)
 
@@ -119,9 +120,9 @@ class _Session:
         if "-" in (domain := self.source.named_domain()):
             raise FewturnError(f"The domain {domain!r} holds a hyphen. Give one without.")
         if items and not self.turns:
-            self.source.note("slots that are set before the user speaks in a session", place)
+            self.source.note("left out slots that are set before the user speaks in a session", place)
         elif any(isinstance(item, Mapping | list) for item in items):
-            self.source.note(f"the slot {name!r} where it holds objects", place)
+            self.source.note(f"left out the slot {name!r} where it holds objects", place)
         else:
             texts = (("no", "yes")[i] if isinstance(i, bool) else text_of(i, f"{place}: {name}") for i in items)
             self.state = {slot: values for slot, values in self.state.items() if slot != f"{domain}-{name}"}

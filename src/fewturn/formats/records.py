@@ -12,7 +12,16 @@ from fewturn.formats.ordering import in_order
 from fewturn.formats.speakers import AGENT_NAMES, USER_NAMES, follows_user
 from fewturn.formats.states import LABELS, label, looks_like_state, marks_of, parse_state
 
-LISTS = ("turns", "messages", "conversations", "conversation", "contents", "chatmessages", "input", "items")
+LISTS: tuple[str, ...] = (
+    "turns",
+    "messages",
+    "conversations",
+    "conversation",
+    "contents",
+    "chatmessages",
+    "input",
+    "items",
+)
 LISTS += ("dialogue", "dialog", "utterances", "chat", "history", "transcript")
 """The keys under which a dialogue's turns or messages stand."""
 IDS = ("dialogueid", "conversationid", "dialogid", "convid", "threadid", "chatid")
@@ -36,7 +45,7 @@ def parse_dialogue(record: Any, place: str, default_id: str, note: Note = unnote
         if key == "state" and looks_like_state(key, value) and turns[-1].state is None:
             turns[-1].state = parse_state(value, place)
         elif looks_like_state(key, value) or (key in lists and key_among({key: value}, (*LISTS, "states", "labels"))):
-            note(f'the key "{key}"', place)
+            note(f'left out the key "{key}"', place)
     domains = tuple(map(str.strip, texts_of(fields.get("domains", fields.get("domain")), f"{place}: a domain")))
     return Dialogue(name, domains or domains_in(turns), turns, *parse_provenance(fields, place))
 
@@ -74,9 +83,12 @@ def parse_turns(items: Any, place: str, note: Note = unnoted) -> list[Turn]:
         label(turns[-1], fields, here, note)
         others += [(key, value, here) for key, value in unread(fields, (user, agent, *LABELS)).items()]
     _account_for(others, turns, note)
-    if agent_key not in (None, "system") and follows_user([[turn.system for turn in turns]], user_first):
+    replies = follows_user([[turn.system for turn in turns]], user_first)
+    if replies and agent_key not in (None, "system"):
         for turn, said in zip(turns, ["", *(turn.system for turn in turns)], strict=False):
             turn.system = said
+    elif replies and user_first and len(turns) > 1:
+        note('"system" is read as said before "user". If it holds the replies, call it "assistant"', place)
     return turns
 
 
@@ -93,7 +105,7 @@ def _account_for(others: list[tuple[str, Any, str]], turns: list[Turn], note: No
             )
         if unlabelled and looks_like_state(key, value):
             raise FewturnError(f'{place} has labels under "{key}". Rename it to "state", or remove it.')
-        note(f'the key "{key}"', place)
+        note(f'left out the key "{key}"', place)
 
 
 def to_record(dialogue: Dialogue) -> dict[str, Any]:

@@ -26,7 +26,10 @@ _OTHERS = {
 """Headings that take a role if no better one does, and are otherwise slots."""
 _NOTES = re.compile(r"#.*|notes?|comments?|remarks?|turn( id| number)?")
 _COUNT = re.compile(r"# ?of \w.*")
-_COMPOUND = re.compile(r"[^-]+-(in|out|up|off)\b.*|(e|t|x|wi|co|re|pre|non|sub)-\w.*|(add|carry)-ons?")
+_COMPOUND = re.compile(
+    r"[^-]+-(in|out|up|off)\b.*|(add|carry)-ons?|(post|postal|zip)-code|phone-number|(e-mail|t-shirt|x-ray|wi-fi).*"
+    r"|(co|re|pre|non|sub|first|middle|last|full|start|end|due|min|max|num|number|date|arrival|departure)-\w.*"
+)
 
 
 def title_of(cell: str) -> str:
@@ -65,6 +68,7 @@ class Columns:
         self.notes: dict[str, int] = {}
         self.bare = False
         """Whether the slots name no domain. `settle` decides."""
+        self.doubt: str | None = None
         rest: dict[str, int] = {}
         for number, title in enumerate(self.titles):
             if role := _OWN.get(squeezed(title)):
@@ -101,7 +105,9 @@ class Columns:
         known = {name.casefold() for name in domains}
         plain = [name for name in self.slots if "-" not in name]
         hyphened = [name for name in self.slots if "-" in name]
-        if not (plain and known):
+        heads = [name.partition("-")[0] for name in hyphened]
+        lone = len(heads) == len(set(heads)) > 1 and known.isdisjoint(heads)
+        if not (known and plain):
             known |= {name.partition("-")[0] for name in hyphened if not is_compound(name)}
         full = [name for name in hyphened if name.partition("-")[0] in known]
         if not full:
@@ -111,6 +117,11 @@ class Columns:
             self.slots = dict(sorted(self.slots.items(), key=lambda column: column[1]))
             self.bare = bool(self.slots)
             return
+        if lone:
+            self.doubt = (
+                f"{full[0]!r} and {full[-1]!r} are read as `domain-name`, so each has a domain of its own. "
+                "If they are slots of one domain, write them with spaces"
+            )
         for name in self.slots:
             if name not in full:
                 raise FewturnError(

@@ -51,7 +51,7 @@ def note_titles(lines: Iterable[Line], source: Source) -> None:
     """Name the first of the rows above the header that has too many cells for a title."""
     for place, cells in lines:
         if sum(bool(cell.strip()) for cell in cells) > 2:
-            source.note("rows above the header", place)
+            source.note("left out rows above the header", place)
 
 
 def _fitted(place: str, cells: Sequence[str], titles: Sequence[str]) -> list[str]:
@@ -86,15 +86,26 @@ class _Reader:
         for number, (name, run) in enumerate(groupby(self._rows(lines), lambda row: row.name)):
             self.runs.add(name if "turn" in columns.roles else str(number), list(run))
         columns.settle(self.named, self.kinds_said > 0)
+        if columns.doubt:
+            self.source.note(columns.doubt, columns.place)
         for title, place in self.filled_notes.items():
             if title in columns.notes:
                 slot = f"{self.domain or 'main'}{' ' if columns.bare else '-'}{title.lstrip('# ')}"
-                self.source.note(f"the column {title!r}, which is taken for notes; {slot!r} would head a slot", place)
-        replies = columns.roles.get("system", 0) > columns.roles["user"] and follows_user(self._agent_cells(), True)
+                self.source.note(
+                    f"left out the column {title!r}, which is taken for notes; {slot!r} would head a slot", place
+                )
+        replies = self._holds_replies()
         for rows in self._groups():
             with self.source.record():
                 rows = self._ordered(rows)
                 yield rows[0].place, self._dialogue(rows, replies)
+
+    def _holds_replies(self) -> bool:
+        """Whether the agent's cell answers the user's of its row. `system` to the left of `user` never does."""
+        if (agent := self.columns.roles.get("system")) is None:
+            return False
+        user_first = self.columns.roles["user"] < agent
+        return (user_first or self.columns.titles[agent] != "system") and follows_user(self._agent_cells(), user_first)
 
     def _agent_cells(self) -> Iterator[list[str]]:
         for rows in self._groups():
@@ -174,7 +185,8 @@ class _Reader:
                     state[slot] = read_value(cell, f"{place}, column {slot}")
             labelled = filled or extra.get("labelled", bool(self.columns.slots))
             declined = (*texts_of(extra.get("declined"), place), *(s for s in filled if filled[s] == DECLINED))
-            kinds = read_names(self.columns.cell(cells, "kinds"))
+            tags = self.columns.cell(cells, "kinds").strip()
+            kinds = read_names(tags if tags.startswith("[") else tags.lower())
             turns.append(Turn(system, user, dict(state) if labelled else None, kinds, tuple(dict.fromkeys(declined))))
         made = parse_provenance(rows[0].extra, rows[0].place)
         return Dialogue(rows[0].name, tuple(dict.fromkeys(domains)) or domains_in(turns), turns, *made)

@@ -80,11 +80,11 @@ def _rows(dialogue: Dialogue) -> Iterator[_Row]:
         cells |= dict.fromkeys(marked, DECLINED)
         if len(marked) < len(turn.declined):
             extra["declined"] = turn.declined
-        # The reader takes `kinds` for a slot if its cells repeat the words of their rows.
+        # The reader lowers plain kinds, and takes the column for a slot if its cells repeat the words of their rows.
         kinds = write_names(turn.kinds)
-        said = kinds and kinds.lower() in f"{turn.system} {turn.user}".lower()
+        exact = kinds and (not kinds.islower() or kinds in f"{turn.system} {turn.user}".lower())
         cells |= {"id": write_cell(dialogue.id), "system": turn.system and write_cell(turn.system)}
-        cells |= {"user": write_cell(turn.user), "kinds": json_cell(turn.kinds) if said else kinds, "domains": domains}
+        cells |= {"user": write_cell(turn.user), "kinds": json_cell(turn.kinds) if exact else kinds, "domains": domains}
         yield cells, extra | {"labelled": turn.state is not None}
         before, domains, extra = after, "", {}
 

@@ -23,7 +23,7 @@ def label(turn: Turn, fields: Mapping[str, Any], place: str, note: Note) -> None
         if all(isinstance(name, str) and (key == "kinds" or "-" in name) for name in names):
             setattr(turn, key, tuple(dict.fromkeys([*getattr(turn, key), *texts_of(names, place)])))
         else:
-            note(f'the key "{key}", as it is no list of {"words" if key == "kinds" else "slots"}', place)
+            note(f'left out the key "{key}", as it is no list of {"words" if key == "kinds" else "slots"}', place)
 
 
 def marks_of(turn: Turn) -> dict[str, Any]:

@@ -40,7 +40,9 @@ class Workbook(SheetFormat):
             raise FewturnError(f"{source.name} has no header row. Add one with id, system, user and then the slots.")
         for title, rows in sheets.items():
             if (above := headers[title]) is None:
-                source.note(f"the tab {title!r}, which has no header row with id, system and user", source.name)
+                source.note(
+                    f"left out the tab {title!r}, which has no header row with id, system and user", source.name
+                )
                 continue
             lines = [(f"{source.name}, sheet {title!r}, row {number}", row) for number, row in rows.items()]
             note_titles(lines[:above], source)
@@ -106,7 +108,7 @@ def _sheets(source: Source) -> dict[str, dict[int, list[str]]]:
                 if rows and sheet.sheet_state == "visible":
                     sheets[sheet.title] = rows
                 elif find_header(rows.values()) is not None:
-                    source.note(f"the hidden tab {sheet.title!r}", source.name)
+                    source.note(f"left out the hidden tab {sheet.title!r}", source.name)
             return sheets
     except FewturnError:
         raise

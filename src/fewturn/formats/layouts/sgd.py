@@ -96,7 +96,7 @@ def _dataset(dialogues: list[Dialogue], facts: About | None, corpus: Archive, sc
 
 
 def _schema(corpus: Archive, name: str, used: set[str]) -> Schema:
-    slots = {}
+    slots: dict[str, Slot] = {}
     for place, service in member_records(corpus, name):
         with expecting("SGD schema", place):
             domain = _domain(service["service_name"])
