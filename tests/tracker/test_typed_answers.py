@@ -13,6 +13,7 @@ from fewturn.tracker.generative.drills import Drills
 from fewturn.tracker.generative.examples import slot_examples
 from fewturn.tracker.generative.habits import Habits
 from fewturn.tracker.generative.queries import Utterance
+from fewturn.tracker.generative.spelling import shown_for, without_day
 from fewturn.tracker.generative.topics import Topics
 from fewturn.values import read_value
 
@@ -46,6 +47,19 @@ COLOURS = Slot(type="categorical", values=("red", "blue"), synonyms={"blue": ["n
 def test_an_answer_is_read_where_it_was_said(slot, said, answer, value):
     slot = Slot(type=slot) if isinstance(slot, str) else slot
     assert interpret(answer, slot, [Utterance("user", said, False)]) == value
+
+
+def test_typed_slots_are_asked_about_the_usual_spellings():
+    said = [Utterance("user", "Two rooms at the Golden Sun for sixteen, from Weds at midday.", False)]
+    assert shown_for(Slot(type="day"), said)[0].text == "Two rooms at the Golden Sun for 16, from Wednesday at 12:00."
+    assert shown_for(Slot(type="open"), said) == tuple(said)
+
+
+def test_a_name_gives_up_the_day_that_another_slot_took():
+    said = [Utterance("user", "The Regent Fri, or the Golden Sun.", False)]
+    assert without_day("Regent Fri", ["friday"], said) == "Regent"
+    assert without_day("Regent Fri", [], said) == "Regent Fri"
+    assert without_day("Golden Sun", ["sunday"], said) == "Golden Sun"
 
 
 EVERY_TYPE = {

@@ -100,7 +100,7 @@ def save_adapters(grid: Grid, finished: Records, folder: Path) -> Iterator[Path]
 
 def _load(run: TrackerRun, data: str, config: str | None, split: str | None) -> Any:
     return load_dataset(
-        data, config, split=split, domain=sheet_domain(run.domain, read_schema(run.train.get("schema")))
+        data, config, split=split, domain=sheet_domain(run.domain, read_schema(run.train.get("schema"), run.domain))
     )
 
 

@@ -23,9 +23,9 @@ _NUMBER = re.compile(
 _PRONOUN_BEFORE = re.compile(r"\b(that|this|the|which|another|any|no|each|every|other|an? \w+|the \w+) $", re.I)
 _PRONOUN_AFTER = re.compile(r" (of|that|which|in|is|with|near|more|moment|would|you)\b", re.IGNORECASE)
 _COUNT_BEFORE = re.compile(r"\b(for|just|only|of) $", re.IGNORECASE)
-_SHORT_DAY = re.compile(
-    r"\b(?:(?i:mon|tues?|weds|thu|thurs?|fri)|Wed|Sat|Sun|(?:^|(?<=on )|(?<=xt )|(?<=this ))(?i:wed|sat|sun))\b"
-)
+_SHORT_DAY = re.compile(r"\b(?:mon|tues?|weds?|thu|thurs?|fri|sat|sun)\b(?!['’])", re.IGNORECASE)
+_DAY_BEFORE = re.compile(r"(?:^|\b(?:on|next|this|last|for|from|until|or|and) |[,.] )$", re.IGNORECASE)
+_NAME_AFTER = re.compile(r" (?!I\b)[A-Z][a-z]")
 _ENDING = re.compile(r"(?:s|es|ly)?(?![^\W_])", re.IGNORECASE)
 UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7af]")
 
@@ -44,7 +44,7 @@ def find(value: str, text: str) -> list[Range]:
     if is_number(key):
         return [place for place, number in numbers_in(text) if number == key]
     if key in WEEKDAYS:
-        short = (day.span() for day in _SHORT_DAY.finditer(text) if normalize(day[0]) == key)
+        short = (place for place, day in short_days_in(text) if day == key)
         return sorted({*_phrases(key, text), *_phrases(value.strip(), text), *short})
     return _phrases(value.strip(), text)
 
@@ -108,6 +108,16 @@ def numbers_in(text: str) -> list[tuple[Range, str]]:
         (match.span(), normalize(match[0].replace(",", "")))
         for match in _NUMBER.finditer(text)
         if not any(start <= match.start() < end for start, end in times) and not _is_pronoun(match)
+    ]
+
+
+def short_days_in(text: str) -> list[tuple[Range, str]]:
+    """Each short weekday with its full name, but not those of "I sat", "the Rising Sun" and "Mon Repos"."""
+    return [
+        (day.span(), normalize(day[0]))
+        for day in _SHORT_DAY.finditer(text)
+        if not (day[0].lower() in ("sun", "mon") and _NAME_AFTER.match(text, day.end()))
+        and (day[0] not in ("sat", "sun", "wed", "Sun") or _DAY_BEFORE.search(text, 0, day.start()))
     ]
 
 

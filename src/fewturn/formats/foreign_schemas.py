@@ -53,7 +53,7 @@ def _domains(content: Any, place: str, domain: str | None, fallback: str) -> Dom
         if isinstance(entry.get("service_name"), str):
             name, read = entry["service_name"].replace("-", "_"), partial(_sgd, entry)
         elif isinstance(tool, Mapping) and isinstance(tool.get("name"), str):
-            parameters = next((tool[key] for key in _PARAMETERS if tool.get(key)), {})
+            parameters: Mapping[str, Any] = next((tool[key] for key in _PARAMETERS if tool.get(key)), {})
             if not any(parameters.get(key) for key in ("properties", "$ref", "allOf")):
                 continue
             name, read = domain_name(tool["name"]), partial(_properties, parameters, f"{place}: {tool['name']}")

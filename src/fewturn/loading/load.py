@@ -1,9 +1,7 @@
 """`load_dataset`: one call for a built-in name, a file, a folder or a Hub id."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from datasets import Dataset, DatasetDict, IterableDataset, IterableDatasetDict
 
@@ -13,7 +11,7 @@ from fewturn.errors import FewturnError, unknown
 from fewturn.formats.corpus import split_named, split_of
 from fewturn.formats.folder import Reader, is_built, read_folder, side_file
 from fewturn.formats.read import read_file
-from fewturn.formats.schema_file import read_schema, sheet_domain
+from fewturn.formats.schema_file import SchemaSource, read_schema, sheet_domain
 from fewturn.loading.builtin import run_script
 from fewturn.loading.folders import read_plain_folder
 from fewturn.loading.in_hand import read_in_hand
@@ -30,7 +28,7 @@ def load_dataset(
     domain: str | None = None,
     data_dir: str | Path | None = None,
     revision: str | None = None,
-    schema: str | Path | Mapping[str, Any] | Schema | None = None,
+    schema: SchemaSource | None = None,
     streaming: bool = False,
 ) -> Dataset | DatasetDict | IterableDataset | IterableDatasetDict:
     """Load dialogues or comprehension rows: a `DatasetDict` where the source names splits, unless `split` picks one.
@@ -40,7 +38,7 @@ def load_dataset(
     sheet whose columns give none; it filters nothing. `schema` is laid over the one that the data declares.
     `streaming` gives an `IterableDataset` for each split, which reads its files as it goes.
     """
-    declared = read_schema(schema)
+    declared = read_schema(schema, domain)
     domain = sheet_domain(domain, declared)
     if isinstance(source, str | Path):
         data = _open(

@@ -60,7 +60,7 @@ def counterfactual_set(
     real = _part(everything, domains)
     counted = real + (_part(list(iter_dialogues(pick_split(train, "learn"))), domains) if train is not None else [])
     require_labels(counted, "counting slot combinations")
-    declared = about(dataset).schema | read_schema(schema, domain)
+    declared = about(dataset).schema | read_schema(schema, domains[0] if len(domains) == 1 else None)
     facts = replace(about(dataset), schema=declared.restricted(domains or known))
     counted = respelled(counted, facts.schema)
     real = counted[: len(real)]

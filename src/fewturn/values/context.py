@@ -110,7 +110,7 @@ def settle_day(day: Day, today: date, context: Context) -> list[date]:
 def _direction(context: Context) -> Direction | None:
     """The slot's own wording counts most, then the tense of the clause and of the question, and last the topic."""
     clause = _clause(context.before.lower(), context.after.lower())
-    question = re.split(r"[.!] ", context.asked.lower())[-1]
+    question = " ".join(re.findall(r"\b(?:when|what|which|how)\b[^.!?]*", context.asked.lower())[-1:])
     aimed: Direction | None = "future" if _AIMED.search(context.before) else None
     tense = _tense(context.about) or aimed or _tense(clause) or _tense(question)
     return tense or ("past" if _PAST_TOPIC.search(context.about) else None)

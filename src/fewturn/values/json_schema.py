@@ -173,7 +173,7 @@ def _constraints(node: Node) -> dict[str, Any]:
 
 
 def _bounds(node: Node) -> dict[str, Any]:
-    bounds = {}
+    bounds: dict[str, Any] = {}
     for side, word, step in (("min", "Minimum", 1), ("max", "Maximum", -1)):
         strict = node.get(f"exclusive{word}")
         limit = node.get(word.lower(), node.get(f"format{word}"))

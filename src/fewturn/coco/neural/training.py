@@ -26,8 +26,8 @@ from fewturn.dialogues.about import About, about
 from fewturn.dialogues.inference import infer_schema, words_of
 from fewturn.dialogues.model import Dialogue, find_domain
 from fewturn.dialogues.rows import iter_dialogues
-from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
+from fewturn.formats.schema_file import SchemaSource
 from fewturn.outputs import Inputs, check_folder, replace_folder
 from fewturn.tracker.job import training_rows
 from fewturn.tracker.loading import GENERATIVE_BASE as DEFAULT_BASE
@@ -48,7 +48,7 @@ def train_coco(
     folder: str | Path,
     *,
     without: str | Sequence[str] = (),
-    schema: str | Path | Mapping[str, Any] | Schema | None = None,
+    schema: SchemaSource | None = None,
     init: str | Path | None = None,
     steps: int | None = None,
     seed: int = 0,

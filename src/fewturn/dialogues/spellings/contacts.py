@@ -32,7 +32,7 @@ def phone_readings(words: str) -> tuple[str, ...] | None:
         return None
     number = phonenumbers.normalize_digits_only(match[1])
     if "+" in match[1]:
-        if not phonenumbers.is_possible_number_string(match[1], None):
+        if not phonenumbers.is_possible_number_string(match[1], "ZZ"):
             return None
         number = phonenumbers.format_number(phonenumbers.parse(match[1]), phonenumbers.PhoneNumberFormat.E164)
     return (number + (f"x{match[2]}" if match[2] else ""),) if len(number.lstrip("+")) in _DIGITS else None

@@ -17,6 +17,7 @@ from fewturn.tracker.generative.answers import LONGEST_VALUE, interpret, refers_
 from fewturn.tracker.generative.cues import Cues, chance, log_odds
 from fewturn.tracker.generative.model import Answer, PromptModel
 from fewturn.tracker.generative.queries import RECALL_WINDOW, Point, Query, Utterance, topic_of, window
+from fewturn.tracker.generative.spelling import shown_for, without_day
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +85,16 @@ class GenerativeAdapter(Adapter):
             if value is not None and not self._taken(slot, value, found[place], shown):
                 found[place][slot] = Change(value, answers[cell].confidence)
                 self._warn_if_cut(slot, text)
-        return [{slot: changes[slot] for slot in self.schema if slot in changes} for changes in found]
+        return [self._apart(changes, shown) for changes, shown in zip(found, windows, strict=True)]
+
+    def _apart(self, changes: Changes, shown: Sequence[Utterance]) -> Changes:
+        """The changes in the schema's order, with no day as part of a name."""
+        days = [normalize(change.value) for change in changes.values()]
+        return {
+            name: change._replace(value=without_day(change.value, days, shown)) if slot.type == "open" else change
+            for name, slot in self.schema.items()
+            if (change := changes.get(name))
+        }
 
     def _answers(self, points: Sequence[Point], windows: Sequence[tuple[Utterance, ...]]) -> dict[Cell, Answer]:
         """The first answers, weighed with the cues. A terse reply that sets nothing gets a second, lenient look."""
@@ -93,7 +103,9 @@ class GenerativeAdapter(Adapter):
         cells = self._worth_asking(points, windows, odds)
 
         def ask(some: Sequence[Cell], limit: float) -> dict[Cell, Answer]:
-            found = self.model.answer([Query(slot, windows[place]) for place, slot in some], limit)
+            found = self.model.answer(
+                [Query(slot, shown_for(self.schema[slot], windows[place])) for place, slot in some], limit
+            )
             return dict(zip(some, found, strict=True))
 
         def weighed(cell: Cell, answer: Answer) -> float:
