@@ -37,8 +37,8 @@ _UNTIL = r" ?(?:-|–|to|till?|until|and|or) ?"
 _PAST = re.compile(
     r"\b(?:was|were|did|didn'?t|had|ago|since|been|bought|broke|came|went|(?<!'s )(?<!ve )got|(?<!a )bit|took|fell|hit"
     r"|lost|left|paid|sent|saw|began|found|stolen?|born|made|ran|gave|ate|spoke|rang|wrote|flew|drove|burst|caught"
-    r"|(?<!be )(?<!is )(?<!are )(?<!get )(?<!dy )(?<!: )(?!need|want|book|schedul|plann|prefer|interest|request|arrang"
-    r"|requir|desir|expect|suppos|propos|promis|intend|hop|lik|marri|hundr)[a-z]{2,}[^e\W]ed)\b"
+    r"|(?<!be )(?<!is )(?<!are )(?<!get )(?<!dy )(?<!tly )(?<!: )(?!need|want|book|schedul|plann|prefer|interest"
+    r"|request|arrang|requir|desir|expect|suppos|propos|promis|intend|hop|lik|marri|hundr)[a-z]{2,}[^e\W]ed)\b"
 )
 _FUTURE = re.compile(
     r"\b(?:will|shall|would|should|can|could|must|needs?|wants?|going|gonna|book|make it|let'?s|until|till|due|hoping"

@@ -211,7 +211,7 @@ def _widened(kind: str, words: str, context: Context, today: date) -> tuple[str,
     spelled = not re.search(r"\d", words)
 
     def joins(added: str) -> bool:
-        if kind == "number" and re.fullmatch(" (m|grand)", added):  # metres, and pianos
+        if kind == "number" and re.fullmatch(" (m|k|grand)", added):  # metres, kilometres and pianos
             return False
         return not _APART.search(added if spelled else in_digits(f"_{added}_").strip("_"))
 

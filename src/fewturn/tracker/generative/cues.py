@@ -21,6 +21,7 @@ from fewturn.dialogues.model import Dialogue, Turn
 from fewturn.dialogues.normalize import is_implicit
 from fewturn.dialogues.schema import Schema
 from fewturn.tracker.generative.queries import Point
+from fewturn.tracker.generative.spelling import plainly
 
 MOST_BUCKETS = 16_384
 FEWEST_BUCKETS = 1024
@@ -121,7 +122,7 @@ def _features(point: Point) -> dict[str, float]:
     for back in range(min(index, _EARLIER_TURNS), -1, -1):
         turn = turns[index - back]
         for speaker, text in (("system", turn.system), ("user", turn.user)):
-            words = _WORD.findall(re.sub(r"\d", "0", text.casefold()))
+            words = _WORD.findall(re.sub(r"\d", "0", plainly(text).casefold()))
             found |= {f"{'earlier ' * bool(back)}{speaker} {word}": _FADING**back for word in words}
             if not back:
                 found |= {f"{speaker} {a} {b}": 1 if speaker == "user" else _FADING for a, b in pairwise(words)}

@@ -1,6 +1,7 @@
 """Showing the model numbers, times and weekdays as its training data spells them. It misses "noon" and "Thurs"."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from fewturn.dialogues.mentions import numbers_in, short_days_in
 from fewturn.dialogues.normalize import is_day, is_number
@@ -16,11 +17,12 @@ def shown_for(slot: Slot, window: Sequence[Utterance]) -> tuple[Utterance, ...]:
     """The window that a slot is asked about. One that holds the user's own words must see them as they are."""
     listed = slot.type == "categorical" and slot.values and all(is_number(v) or is_day(v) for v in slot.values)
     if listed or slot.type in ("number", "time", "day"):
-        return tuple(utterance._replace(text=_plain(utterance.text)) for utterance in window)
+        return tuple(utterance._replace(text=plainly(utterance.text)) for utterance in window)
     return tuple(window)
 
 
-def _plain(text: str) -> str:
+@lru_cache(maxsize=4096)
+def plainly(text: str) -> str:
     edits = [(place, day.title()) for place, day in short_days_in(text)]
     edits += [(place, n) for place, n in numbers_in(text) if text[place[0]].isalpha() and float(n) > _MOST_SPELLED]
     named = (time for time in times_in(text) if text[time.start : time.end].lower() in ("noon", "midday", "midnight"))
