@@ -1,12 +1,14 @@
 # Dialogue in general. Nothing here touches MultiWOZ's domains, or the withheld ones and their relatives.
-steps: 2000
+steps: 1500
 rows: 2
 rank: 32
+learning_rate: 0.0012
+scorings: 1
 corpora:
-  - {data: fewturn/everyday, split: train, share: 70, strangers: 0.2}
+  - {data: fewturn/everyday, split: train, share: 68, swapped: 0.5, strangers: 0.2}
   - data: fewturn/sgd-x
     split: train
-    share: 22
+    share: 28
     strangers: 0.05
     without: [Banks, Events, Hotels, RentalCars, Restaurants, RideSharing, Travel]
   - data: fewturn/star
@@ -16,5 +18,5 @@ corpora:
       spaceship_life_support, trip_directions, weather]
 withheld:
   - {data: fewturn/everyday, split: validation}
-  - {data: fewturn/sgd, split: validation, only: [Banks, Events, Hotels_4, RentalCars], dialogues: 80}
+  - {data: fewturn/sgd-x, split: validation, only: [Banks, Events, Hotels_4, RentalCars], dialogues: 80}
   - {data: fewturn/star, split: train, only: [doctor_followup, doctor_schedule, party_plan, party_rsvp], dialogues: 60}

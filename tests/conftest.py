@@ -62,3 +62,15 @@ def tiny_t5(tmp_path_factory):
     config = T5Config(d_model=16, d_kv=8, d_ff=32, num_layers=1, num_heads=2, decoder_start_token_id=0)
     T5ForConditionalGeneration(config).save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_base(tiny_t5, tmp_path_factory):
+    """A folder with a dialogue-trained base on the tiny T5, after two steps."""
+    import fewturn
+
+    folder = tmp_path_factory.mktemp("tiny-base")
+    example = Path(fewturn.__file__).parent / "example" / "train.jsonl"
+    (folder / "mix.yaml").write_text(f"{{steps: 2, rows: 1, length: 256, rank: 2, corpora: [{{data: '{example}'}}]}}")
+    fewturn.pretrain(folder / "base", folder / "mix.yaml", base=tiny_t5, dtype="float32")
+    return folder / "base"

@@ -9,6 +9,7 @@ from datasets import Dataset, DatasetDict
 from pydantic import BaseModel
 
 from fewturn.dialogues.about import about
+from fewturn.dialogues.digests import Lineage
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.errors import FewturnError
@@ -19,7 +20,7 @@ from fewturn.tracker import loading, transfer
 from fewturn.tracker.adapter import Adapter, Base, Training
 from fewturn.tracker.generative import training as generative
 from fewturn.tracker.generative.layout import PromptOptions
-from fewturn.tracker.job import Job, among, methods_of, training_rows
+from fewturn.tracker.job import Job, among, methods_of, training_lineage, training_rows
 from fewturn.tracker.onepass import training as onepass
 from fewturn.tracker.onepass.base import DialogueBase
 from fewturn.tracker.tracker import Tracker
@@ -65,15 +66,16 @@ def train(
     if any(number is not None and not number > 0 for number in (batch_size, copies, learning_rate)) or (steps or 0) < 0:
         raise FewturnError("The batch size, copies and learning rate must be above 0, and the steps 0 or more.")
     options, methods = PromptOptions.of(prompts), methods_of(augment)
-    dataset = training_rows(dataset, domain, schema)
+    given, dataset = dataset, training_rows(dataset, domain, schema)
     facts = about(dataset)
-    typed = [name for name, slot in facts.schema.items() if slot.type]
+    typed = [name for name, slot in facts.schema.items() if slot.type or slot.pattern]
     start = None if init is None else transfer.starting_adapter(init, base, device=device, dtype=dtype)
     if start:
         dataset = transfer.with_inherited_slots(start, dataset)
         typed += start.typed
     dialogues = list(iter_dialogues(dataset))
     full = infer_schema(dialogues, about(dataset).schema)
+    lineage = training_lineage(given, dialogues) | (start.lineage if start else Lineage())
     record = Training(
         dialogues=len(dialogues),
         augment=methods if dialogues else [],
@@ -83,13 +85,14 @@ def train(
         license=facts.license,
         credit=facts.credit,
         origins=transfer.origins(start) if start else [],
-        digests=sorted(set(start.training.digests if start else ()).union(*(d.lineage() for d in dialogues))),
+        digests=sorted(lineage.digests),
     )
     settings = methods, copies, drills, steps, batch_size, learning_rate, dtype, resume
     job = Job(dataset, dialogues, full, among(typed, full), start, *settings, record)
     default = loading.GENERATIVE_BASE if _generative_only(options) else loading.DEFAULT_BASE
     adapter = _trained(job, start.base if start else loading.load_base(base or default, device, dtype), options)
     adapter.training.seconds = round(adapter.training.seconds + time.monotonic() - started, 1)
+    adapter.at_hand = lineage
     adapter.seen = None if start else values_by_slot(dataset)  # what an earlier adapter saw is not known
     return Tracker([adapter])
 

@@ -69,7 +69,7 @@ def untrained(declared: Schema, base: Base) -> OnePassAdapter:
         runtime=runtime,
         prompts=Prompts(names, np.zeros((len(names), runtime.width), np.float32)),
         schema=schema,
-        typed=frozenset(name for name, slot in declared.items() if slot.type),
+        typed=frozenset(name for name, slot in declared.items() if slot.type or slot.pattern),
         training=Training(digests=[]),
     )
 

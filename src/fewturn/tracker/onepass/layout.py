@@ -1,9 +1,12 @@
 """The sequence that the encoder reads, and what each of its tokens may attend to.
 
 It holds each slot's description, the dialogue, and a readout for each slot after each turn. Nothing attends to a
-later turn, so a live turn and a whole dialogue give the same answers.
+later turn, so a live turn and a whole dialogue give the same answers. The dialogue does not attend to the schema, so
+any number of domains share one reading of it.
 """
 
+import re
+import zlib
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple, get_args
@@ -32,15 +35,17 @@ DISTANCES = 2 * REACH + 1
 
 SCHEMA, SYSTEM, USER, READOUT = range(4)
 TYPES: tuple[SlotType, ...] = get_args(SlotType)
-SEGMENTS = 6 + len(TYPES)
-_NO_SEGMENT, _MANY, _FIRST_TYPE = 0, 5, 6
+_NO_SEGMENT, _MANY, _SYSTEM_ECHO, _USER_ECHO, _FIRST_TYPE = 0, 5, 6, 9, 12
+SEGMENTS = _FIRST_TYPE + len(TYPES)
+_STEMS, _NAME_STEMS = 12, 3
+_WORD = re.compile(r"[^\W\d_]{3,}")
 _AGO = np.array([0, 1, 2, 3, 3, 4])
-VISIBLE = False
 
 TOKEN = np.dtype(
     [
         ("words", np.int32, WORDS),  # summed into one embedding; 0 is none
-        ("segments", np.int32, 3),
+        ("segments", np.int32, 5),
+        ("stems", np.int32, _STEMS),  # of the word that a token is in, or of a readout's name and description
         ("role", np.int8),
         ("dialogue", np.int16),  # tells apart those that share a sequence; -1 is seen by all
         ("domain", np.int16),
@@ -64,20 +69,20 @@ class Relation(IntEnum):
     SAME_TURN = 2
     LAST_TURN = 3
     EARLIER_TURN = 4
-    SEEN_SCHEMA = 5
-    OWN_DESCRIPTION = 6
-    SELF = 7
-    SIBLING = 8
-    OWN_LAST = 9
-    OWN_EARLIER = 10
-    MARK = 11
-    EARLIER_MARK = 12
-    CHOICE = 13
-    SYSTEM_SAID = 14  # and four more, for turns further back
-    USER_SAID = 19
+    OWN_DESCRIPTION = 5
+    SELF = 6
+    SIBLING = 7
+    OWN_LAST = 8
+    OWN_EARLIER = 9
+    MARK = 10
+    EARLIER_MARK = 11
+    CHOICE = 12
+    SYSTEM_SAID = 13  # and four more, for turns further back
+    USER_SAID = 18
+    ECHO = 23  # a word of the slot's own description, by the system or the user, in this turn or an earlier
 
 
-RELATIONS = Relation.USER_SAID + 5
+RELATIONS = Relation.ECHO + 4
 
 
 class Slots(NamedTuple):
@@ -122,9 +127,22 @@ def encode_schema(schema: Schema, speller: Speller, titles: dict[str, str] | Non
         descriptions.append(tokens)
         kind = "boolean" if is_yes_no(slot) else slot.type or "open"
         readouts["words"][number, : len(words[:WORDS])] = words[:WORDS]
-        readouts["segments"][number, 1:] = _FIRST_TYPE + TYPES.index(kind), _MANY if slot.many else _NO_SEGMENT
+        readouts["stems"][number] = _slot_stems(label)
+        readouts["segments"][number, 1:3] = _FIRST_TYPE + TYPES.index(kind), _MANY if slot.many else _NO_SEGMENT
         readouts["domain"][number] = domain
     return Slots(list(schema), np.concatenate(descriptions), readouts)
+
+
+def _stem(word: str) -> int:
+    return zlib.crc32(word.casefold().removesuffix("s")[:5].encode()) >> 1
+
+
+def _slot_stems(label: str) -> list[int]:
+    """The name's, and then the description's. -1 is none."""
+    name, _, description = label.partition(": ")
+    named = [*map(_stem, _WORD.findall(name)), *[-1] * _NAME_STEMS][:_NAME_STEMS]
+    described = [stem for word in _WORD.findall(description) if len(word) > 3 and (stem := _stem(word)) not in named]
+    return [*named, *dict.fromkeys(described), *[-1] * _STEMS][:_STEMS]
 
 
 def _choices(slot: Slot, speller: Speller) -> Iterator[list[int]]:
@@ -149,6 +167,10 @@ class TurnEncoder:
         tokens = np.concatenate(parts)
         words = len(tokens) - len(self._slots.readouts)
         tokens["words"][words - 1, 0] = self._speller.end
+        for column, (role, first) in enumerate(((SYSTEM, _SYSTEM_ECHO), (USER, _USER_ECHO)), 3):
+            echoed = np.isin(tokens["stems"][words:], tokens["stems"][tokens["role"] == role, 0])
+            level = echoed[:, :_NAME_STEMS].any(1) * 2 + echoed[:, _NAME_STEMS:].any(1)
+            tokens["segments"][words:, column] = np.where(level, first + level - 1, _NO_SEGMENT)
         tokens["place"] = self._places[-1] + np.minimum(np.arange(len(tokens)), words)
         places = (*self._places[-WINDOW_TURNS:], self._places[-1] + words)
         self._places = (*(place for place in places[:-2] if places[-1] - place <= WINDOW_TOKENS), *places[-2:])
@@ -162,6 +184,10 @@ class TurnEncoder:
         tokens = blank(len(mark) + len(pieces.ids), role)
         tokens["words"][:, 0] = [*mark, *pieces.ids]
         tokens["start"][len(mark) :], tokens["end"][len(mark) :] = pieces.starts, pieces.ends
+        stems = np.zeros(len(text) + 1, np.int32)
+        for word in _WORD.finditer(text):
+            stems[word.start() : word.end()] = _stem(word[0])
+        tokens["stems"][len(mark) :, 0] = stems[pieces.starts]
         if role == SYSTEM and len(tokens) > SYSTEM_TOKENS:
             half = SYSTEM_TOKENS // 2
             return np.concatenate([tokens[:half], tokens[:1], tokens[-half:]])  # no span runs over a mark
@@ -177,7 +203,7 @@ def attention(queries: Tokens, keys: Tokens) -> NDArray[np.int32]:
     index = np.zeros((len(queries), len(keys)), np.int32)
     rows, columns = _by_kind(queries), _by_kind(keys)
     for (asking, asked), relate in _RULES.items():
-        if len(rows[asking]) and len(columns[asked]) and (VISIBLE or relate is not _word_to_schema):
+        if len(rows[asking]) and len(columns[asked]):
             query, key = _Fields(queries[rows[asking]], 1), _Fields(keys[columns[asked]], 0)
             seen, relation, distance = relate(query, key)
             seen = seen & ((key["dialogue"] == query["dialogue"]) | (key["dialogue"] < 0))
@@ -210,10 +236,6 @@ def _schema_to_schema(query: _Fields, key: _Fields) -> _Rule:
     return query["slot"] == key["slot"], Relation.DESCRIPTION, key["place"] - query["place"]
 
 
-def _word_to_schema(query: _Fields, key: _Fields) -> _Rule:
-    return np.ones_like(query["slot"] + key["slot"], bool), Relation.SEEN_SCHEMA, -REACH
-
-
 def _word_to_word(query: _Fields, key: _Fields) -> _Rule:
     ago = query["turn"] - key["turn"]
     seen = (ago >= 0) & (ago < CONTEXT_TURNS) & (key["turn"] >= query["since"])
@@ -228,6 +250,8 @@ def _readout_to_schema(query: _Fields, key: _Fields) -> _Rule:
 def _readout_to_word(query: _Fields, key: _Fields) -> _Rule:
     ago = query["turn"] - key["turn"]
     said = np.where(key["role"] == USER, Relation.USER_SAID, Relation.SYSTEM_SAID) + _AGO.take(ago, mode="clip")
+    echo = (query["stems"] == key["stems"][..., :1]).any(-1)
+    said = np.where(echo, Relation.ECHO + (key["role"] == USER) + 2 * (ago > 0), said)
     relation = np.where(key["start"] < 0, Relation.MARK + (ago > 0), said)
     return (ago >= 0) & (key["turn"] >= query["since"]), relation, key["place"] - query["place"]
 
@@ -241,7 +265,6 @@ def _readout_to_readout(query: _Fields, key: _Fields) -> _Rule:
 
 _RULES = {
     ("schema", "schema"): _schema_to_schema,
-    ("word", "schema"): _word_to_schema,
     ("word", "word"): _word_to_word,
     ("readout", "schema"): _readout_to_schema,
     ("readout", "word"): _readout_to_word,

@@ -44,6 +44,8 @@ class Heads(nn.Module):
             self.pointer_bias[:, 1] = -4 / _BIAS_SCALE
             for first in (Relation.SYSTEM_SAID, Relation.USER_SAID):
                 self.pointer_bias[first + 1 : first + 5, 0] = -3 / _BIAS_SCALE
+            self.pointer_bias[Relation.ECHO + 2 :, 0] = -3 / _BIAS_SCALE
+            self.attention_bias[Relation.ECHO : Relation.ECHO + 2, ::2] = 2 / _BIAS_SCALE
 
 
 class Network(nn.Module):

@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 
 DEFAULT_MIX = shipped.BASES / "dialogue.yaml"
 _WARM_UP = 30
-_LORA_RATE = 256.0
+_LORA_RATE = 512.0
 """T5's matrices differ a hundredfold in scale, so a LoRA's second factor learns at this times scale over rank."""
 
 

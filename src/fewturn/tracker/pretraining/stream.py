@@ -5,6 +5,7 @@ from functools import lru_cache
 from random import Random
 from statistics import mean
 
+from fewturn.augmentation import ValueSwapper
 from fewturn.tracker.onepass.batches import pack
 from fewturn.tracker.onepass.layout import encode_schema
 from fewturn.tracker.onepass.targets import Example, encode_example
@@ -13,7 +14,7 @@ from fewturn.tracker.pretraining.mix import Corpus, Mix, family
 from fewturn.tracker.pretraining.variation import varied_schema, varied_text
 
 _ROWS_AT_ONCE = 64
-_SAMPLED = 100
+_SAMPLED = 200
 _TOKENS_A_SLOT = 42
 """Its description and readouts, with its share of the dialogue."""
 
@@ -23,6 +24,9 @@ class Stream:
         self._corpora, self._mix, self._speller, self._seed = corpora, mix, speller, seed
         self._block, self._order = lru_cache(2)(self._make_block), lru_cache(2 * len(corpora))(self._shuffled)
         self._domains = [[name for name, schema in corpus.schemas.items() if schema] for corpus in corpora]
+        self._swappers = [
+            ValueSwapper(corpus.dialogues, corpus.facts.schema) if corpus.source.swapped else None for corpus in corpora
+        ]
         tokens = _ROWS_AT_ONCE * mix.length / sum(corpus.source.share for corpus in corpora)
         self.per_block = [
             tokens * corpus.source.share / mean(len(self._example(which, n).tokens) for n in range(_SAMPLED))
@@ -68,6 +72,8 @@ class Stream:
         corpus, rng = self._corpora[which], Random(f"{self._seed}/{which}/{number}")
         epoch, place = divmod(number, len(corpus.dialogues))
         dialogue = corpus.dialogues[self._order(which, epoch)[place]]
+        if (swapper := self._swappers[which]) and rng.random() < corpus.source.swapped:
+            dialogue = swapper.swap(dialogue, rng)
         other = rng.choice(self._domains[which])
         strange = rng.random() < corpus.source.strangers and family(other) not in map(family, dialogue.domains)
         own = [corpus.schemas[domain] for domain in dialogue.domains if corpus.schemas[domain]]
