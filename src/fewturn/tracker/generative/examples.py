@@ -1,7 +1,7 @@
 """Labelled dialogues as queries with their answers, and the batches that training draws from them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -15,13 +15,8 @@ from fewturn.tracker.generative.queries import RECALL_WINDOW, Query, topic_of, w
 from fewturn.tracker.generative.topics import Topics
 
 _OFF_TOPIC = 0.2
-_TEMPTING = 0.3
-"""From this chance by the cues that some slot changes, a turn counts in full for the topic query."""
-_MISLEADING = 4
 _IMPLIED = ("categorical", "boolean", "number", "time", "day")
 """The types whose values are taught even where they are not quoted."""
-_POSSIBLE = 0.02
-"""Below this chance, a slot that does not change counts less. A higher one would favour gaps in the labels."""
 
 
 class Example(NamedTuple):
@@ -31,27 +26,17 @@ class Example(NamedTuple):
     weight: float = 1
 
 
-Likely = Sequence[Mapping[str, float]]
-"""For each turn of a dialogue, how likely the word cues find it that each slot changes."""
-
-
-def topic_examples(dialogue: Dialogue, topics: Topics, size: int, likely: Likely = ()) -> Iterator[Example]:
-    """What each turn is about. Turns that name a value count most, since only there can the answer do harm.
-
-    Where there are cues, there are also dialogues enough to learn a topic that is no longer named in the window.
-    """
-    labels = topics.label(dialogue, len(dialogue.turns) if likely else (size + 1) // 2)
+def topic_examples(dialogue: Dialogue, topics: Topics, size: int) -> Iterator[Example]:
+    """What each turn is about. Turns that name a value count most, since only there can the answer do harm."""
+    labels = topics.label(dialogue, (size + 1) // 2)
     for index, (topic, changed) in enumerate(zip(labels, dialogue.changes(), strict=True)):
         if topic is not None and index >= dialogue.context_turns:
             weight = 2.5 if changed else 1 if topic == topics.word else 2
-            if likely and not changed:
-                tempting = min(1, max(likely[index].values()) / _TEMPTING) ** 0.6
-                weight *= tempting * (1 if topic == topics.word else _MISLEADING)
             yield Example(Query(topic_of(topics.domain), window(dialogue.turns, index, size)), topic, weight)
 
 
 def slot_examples(
-    dialogue: Dialogue, schema: Schema, topics: Topics, offered: Collection[str], size: int, likely: Likely = ()
+    dialogue: Dialogue, schema: Schema, topics: Topics, offered: Collection[str], size: int
 ) -> Iterator[Example]:
     """What each turn does to each slot. Turns about other things count little, since few of them are ever asked.
 
@@ -72,7 +57,7 @@ def slot_examples(
                 elif not any(find(value, turn.user) for value in held):  # to answer it again would change nothing
                     alike = any(schema[other].type == slot.type for other in changed if other in schema)
                     weight = _OFF_TOPIC if labels[index] in topics.others else 4 if alike else 1.5 if changed else 1
-                    yield Example(query, "", weight * (min(1, likely[index][name] / _POSSIBLE) if likely else 1))
+                    yield Example(query, "", weight)
             elif slot.many and not is_implicit(held[0]):
                 if added := _added(dialogue, fact, slot):
                     yield Example(query, added)

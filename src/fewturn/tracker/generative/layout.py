@@ -50,7 +50,7 @@ class PromptOptions(BaseModel):
     topic_threshold: float = Field(0.7, gt=0, le=1)
     """A turn is skipped when "another topic" has at least this probability."""
     cues: bool = False
-    """Word cues beside the prompts. `train` switches them on for 100 or more dialogues in each domain."""
+    """Whether an adapter from format 1 has word cues. None are trained."""
     lora: int = Field(0, ge=0)
     """The rank of trained changes to the encoder's query and value weights, beside the prompts. 0 for none."""
     max_numbers: int = Field(271_360, ge=1)

@@ -9,7 +9,6 @@ from fewturn.augmentation.run import augment
 from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.dialogues.schema import Schema, Slot
-from fewturn.tracker.generative.cues import Cues, fit_cues
 from fewturn.tracker.generative.drills import Drills
 from fewturn.tracker.generative.examples import Example, draw, slot_examples, topic_examples
 from fewturn.tracker.generative.habits import Habits
@@ -20,7 +19,6 @@ from fewturn.tracker.job import Job, count_real
 _AUGMENTED = 300
 _AUGMENTED_TURNS = 15_000
 _DRILLS = 800
-_CUE_DRILLS = 300
 _TOPIC_SHARE = 0.2
 _POSITIVE = 0.3
 
@@ -34,31 +32,25 @@ def lessons(
     mix: Job,
     options: PromptOptions,
     count: int,
-    buckets: int,
     rng: Random,
-) -> tuple[list[Example], Cues | None]:
-    """`count` examples for one domain, given its rows and its complete schema, and its cues if they have `buckets`."""
+) -> list[Example]:
+    """`count` examples for one domain, given its rows and its complete schema."""
     shots = list(iter_dialogues(rows))
     made: list[Dialogue] = []
     drills: list[Dialogue] = []
-    if mix.methods and (count or buckets):
-        made = _augmented(rows, shots, schema, kindred, mix, count, rng) if shots and count else []
+    if mix.methods and count:
+        made = _augmented(rows, shots, schema, kindred, mix, count, rng) if shots else []
         maker = Drills(schema, kindred, shots, topics, habits, rng)
-        wanted = max(min(_DRILLS, count), _CUE_DRILLS if buckets else 0)
+        wanted = min(_DRILLS, count)
         drills = [maker.dialogue(number) for number in range(wanted if maker.slots and mix.drills else 0)]
     drilled = round(count * drill_share(count_real(shots))) if drills else 0
-    fitted = fit_cues(shots, drills[:_CUE_DRILLS], schema, buckets) if buckets else None
     examples: list[Example] = []
-    parts = ((drills, drilled, None), ([*shots, *made], count - drilled, fitted))
-    for dialogues, share, guide in parts if count else ():
-        guided = [(d, guide.unseen_chances(d) if guide else ()) for d in dialogues]
-        asked = [e for d, likely in guided for e in topic_examples(d, topics, options.topic_window, likely)]
+    for dialogues, share in ((drills, drilled), ([*shots, *made], count - drilled)) if count else ():
+        asked = [e for d in dialogues for e in topic_examples(d, topics, options.topic_window)]
         on_topic = draw(asked, round(share * _TOPIC_SHARE), _POSITIVE, rng)
-        asked = [
-            e for d, likely in guided for e in slot_examples(d, schema, topics, habits.offered, options.window, likely)
-        ]
+        asked = [e for d in dialogues for e in slot_examples(d, schema, topics, habits.offered, options.window)]
         examples += on_topic + draw(asked, share - len(on_topic), _POSITIVE, rng)
-    return examples, fitted.cues if fitted else None
+    return examples
 
 
 def _augmented(

@@ -59,7 +59,7 @@ def train_adapter(job: Job, backbone: Backbone, prompts: Mapping[str, Any]) -> G
     for place, (name, topic) in enumerate(topics.items()):
         rows = select_domain(job.rows, name) if dialogues else job.rows
         share = len(range(place, steps * batch_size, len(topics)))
-        examples += lessons(rows, full.restricted([name]), kindred, topic, habits, job, options, share, 0, rng)[0]
+        examples += lessons(rows, full.restricted([name]), kindred, topic, habits, job, options, share, rng)
     rng.shuffle(examples)
     model, earlier = PromptModel(backbone, *plan(public, topics, options, backbone, rng)), 0.0
     if start:
