@@ -9,6 +9,7 @@ from typing import Any
 from datasets import Dataset, DatasetDict, concatenate_datasets
 
 from fewturn.dialogues.about import about
+from fewturn.dialogues.digests import Lineage
 from fewturn.dialogues.model import find_domain, require_labels
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.dialogues.schema import Schema
@@ -25,6 +26,8 @@ from fewturn.tracker.training import train
 from fewturn.tracker.transfer import starting_adapter
 
 log = logging.getLogger(__name__)
+
+_ONLY_VALUES = " If they differ from it in their values, give that data as --train (`trained_on=`) to tell them apart."
 
 
 @dataclass(frozen=True)
@@ -48,12 +51,14 @@ class Predictions:
         )
 
 
-def predict(tracker: Tracker, dataset: Dataset | DatasetDict, *, domain: str | None = None) -> Predictions:
+def predict(
+    tracker: Tracker, dataset: Dataset | DatasetDict, *, domain: str | None = None, trained_on: Dataset | None = None
+) -> Predictions:
     """The first half of `evaluate`: choose the dialogues, refuse an overlap with the training data, and track."""
     domains = tracker.domains if domain is None else (find_domain(domain, tracker.domains),)
     tracker = Tracker([adapter for adapter in tracker.adapters if adapter.schema.restricted(domains)])
     gold = involving(pick_split(dataset, "test"), domains)
-    refuse_overlap(tracker, gold)
+    refuse_overlap(tracker, gold, trained_on)
     seen = None
     if all(adapter.seen is not None for adapter in tracker.adapters):
         seen = {slot: values for adapter in tracker.adapters for slot, values in (adapter.seen or {}).items()}
@@ -76,6 +81,7 @@ def evaluate(
     domain: str | None = None,
     profile: str = "strict",
     seen: Seen | None = None,
+    trained_on: Dataset | None = None,
     record: bool = True,
 ) -> Scores:
     """Track the dialogues that involve the tracker's domains, and score those domains' slots.
@@ -86,10 +92,11 @@ def evaluate(
     Args:
         domain: Just this one of the tracker's domains.
         seen: The training values by slot, to split F1 into seen and unseen. A tracker fresh from `train` has them.
+        trained_on: The training data, which tells dialogues with other values from those that the adapter learnt.
         record: Add the scores to `adapter.scores` of a lone adapter, for the card that is saved next.
     """
     _check_profile(profile)
-    predictions = predict(tracker, dataset, domain=domain)
+    predictions = predict(tracker, dataset, domain=domain, trained_on=trained_on)
     scores = predictions.score(profile=profile, seen=seen)
     if record:
         _keep_scores(tracker, predictions, scores)
@@ -101,8 +108,9 @@ def _keep_scores(tracker: Tracker, predictions: Predictions, scores: Scores) -> 
     used = [adapter for adapter in tracker.adapters if adapter.schema.restricted(predictions.domains)]
     if len(used) == 1:
         [adapter] = used
-        others = [earlier for earlier in adapter.scores if earlier["signature"] != scores.signature]
-        adapter.scores = [*others, CardScore.entry(about(predictions.gold).name, scores.to_dict())]
+        new = CardScore.entry(about(predictions.gold).name, scores.to_dict())
+        others = [old for old in adapter.scores if any(old[key] != new[key] for key in ("signature", "turns"))]
+        adapter.scores = [*others, new]
 
 
 @keeping_finished_runs()
@@ -170,11 +178,14 @@ def involving(dataset: Dataset, domains: Sequence[str]) -> Dataset:
     return dataset.select(rows)
 
 
-def refuse_overlap(tracker: Tracker, dataset: Dataset) -> None:
-    trained = {digest for adapter in tracker.adapters for digest in adapter.training.digests}
-    shared = [dialogue.id for dialogue in iter_dialogues(dataset) if dialogue.lineage() & trained]
-    if shared:
-        raise FewturnError(
-            f"{len(shared)} of these {len(dataset)} dialogues overlap the adapter's training data, such as "
-            f"{shared[0]!r}, so the score would flatter it. Use other dialogues, or `evaluate --folds K`."
-        )
+def refuse_overlap(tracker: Tracker, dataset: Dataset, trained_on: Dataset | None = None) -> None:
+    given = None if trained_on is None else Lineage.of(iter_dialogues(trained_on))
+    for adapter in tracker.adapters:
+        trained = adapter.lineage if given is None else adapter.lineage.knowing(given)
+        if shared := [dialogue for dialogue in iter_dialogues(dataset) if dialogue in trained]:
+            raise FewturnError(
+                f"{len(shared)} of these {len(dataset)} dialogues overlap the adapter's training data, such as "
+                f"{shared[0].id!r}, so the score would flatter it. Use other dialogues, or `evaluate --folds K`."
+                + _ONLY_VALUES
+                * (given is None and not any(map(trained.has_wording, shared)))
+            )

@@ -18,6 +18,7 @@ from fewturn.augmentation.run import GROUP
 from fewturn.dialogues.about import about
 from fewturn.dialogues.align import find
 from fewturn.dialogues.comprehension import to_comprehension
+from fewturn.dialogues.digests import masked_digest
 from fewturn.dialogues.model import Turn, domain_of
 from fewturn.dialogues.normalize import is_implicit, is_time, normalize
 from fewturn.dialogues.rows import iter_dialogues, to_dataset, to_row
@@ -112,7 +113,7 @@ def test_yes_dontcare_and_withdrawals_stay_with_their_words(made, method):
 
 @every_method
 def test_provenance_and_schema_travel(seeds, made, method):
-    rows, digests = made(method), {d.id: d.digest() for d in iter_dialogues(seeds)}
+    rows, digests = made(method), {d.id: masked_digest(d) for d in iter_dialogues(seeds)}
     for new in iter_dialogues(rows):
         assert new.method == method
         assert new.sources and new.source_digests == tuple(digests[name] for name in new.sources)

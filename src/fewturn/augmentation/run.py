@@ -18,6 +18,8 @@ from fewturn import plugins
 from fewturn.augmentation.contract import Augmenter
 from fewturn.augmentation.drawing import Keys, Stream, gather
 from fewturn.dialogues.about import about, with_about
+from fewturn.dialogues.comprehension import from_comprehension
+from fewturn.dialogues.digests import masked_digest
 from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.rows import first_rows, is_comprehension, iter_dialogues, iter_rows
 from fewturn.dialogues.shots import select_domain
@@ -32,6 +34,7 @@ GROUP = "fewturn.augmenters"
 Method = str | type[Augmenter]
 STREAMED_ROWS = 10_000
 """How many rows of a stream the methods are fitted on."""
+_DIGESTED_ROWS = 1000
 
 
 def augment(
@@ -66,7 +69,7 @@ def augment(
     name = "+".join(kind.name for kind in methods)
     if len(made) < n:
         log.warning("%s found only %s distinct new rows of the %s asked for.", name, f"{len(made):,}", f"{n:,}")
-    recipe = {"method": name, "n": n, "seed": seed, "source_digest": _digest(iter_rows(dataset))}
+    recipe = {"method": name, "n": n, "seed": seed, "source_digest": _source_digest(dataset)}
     recipe |= {"schema_digest": _digest([facts.schema.to_dict()]), "fewturn": fewturn.__version__}
     declared = facts.schema
     for stream in streams:
@@ -127,6 +130,12 @@ def _count_chains(streams: list[Stream]) -> dict[str, int]:
     new = total - sum(chain in s.chains.sorted for s in chaining for chain in s.augmenter.real_chains)
     log.info("Of %s distinct chains of turn pairs, %s are new.", f"{total:,}", f"{new:,}")
     return {"chains": total, "new_chains": new}
+
+
+def _source_digest(dataset: Dataset) -> str:
+    """Of the number of rows and the first ones' wording. It goes on a card, so it covers no value."""
+    first = from_comprehension(dataset.take(min(len(dataset), _DIGESTED_ROWS)))
+    return _digest([len(dataset), *map(masked_digest, iter_dialogues(first))])
 
 
 def _digest(records: Iterable[Any]) -> str:

@@ -16,6 +16,7 @@ from fewturn.benchmark.provenance import Stopwatch
 from fewturn.benchmark.runs import Tested, TrackerRun
 from fewturn.benchmark.store import Trained, checked
 from fewturn.dialogues.about import about, with_about
+from fewturn.dialogues.digests import Lineage
 from fewturn.dialogues.model import Dialogue, Turn, find_domain, require_labels
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Schema
@@ -134,8 +135,8 @@ def _learnt_from(run: TrackerRun) -> Dataset:
 
 
 def _apart(rows: Dataset, gold: Dataset) -> tuple[Dataset, list[str]]:
-    held_out = set().union(*(dialogue.lineage() for dialogue in iter_dialogues(gold)))
-    kept = {row: d.id for row, d in enumerate(iter_dialogues(rows)) if not d.lineage() & held_out}
+    held_out = Lineage.of(iter_dialogues(gold))
+    kept = {row: d.id for row, d in enumerate(iter_dialogues(rows)) if d not in held_out}
     if not kept:
         raise FewturnError("Every training dialogue is also tested on. Give other dialogues, as in test: {data: FILE}.")
     if left_out := sorted(set(rows["id"]) - set(kept.values())):

@@ -1,6 +1,6 @@
 """What `fewturn check` reports: counts, coverage by slot, slots set together, problems and overlap."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import combinations
 from pathlib import Path
 
@@ -79,7 +79,7 @@ def _check_stream(
     _add_findings(source, report)
     for message in repeats:
         report.add("error", "duplicate id", message)
-    _survey(shelf, len(shelf), Survey(report, declared, given))
+    _survey(lambda: shelf, len(shelf), Survey(report, declared, given))
     return report
 
 
@@ -93,12 +93,15 @@ def _check_rows(rows: Dataset, places: list[str], domain: str | None, given: Sch
     report.counts["questions"] = len(rows) if questions else 0
     survey = Survey(report, about(rows).schema, given, has_slots=not questions or any(rows["slot"][:]))
     dialogues = from_comprehension(rows)
-    _survey(((first_places.get(d.id, report.name), d) for d in iter_dialogues(dialogues)), len(dialogues), survey)
+    _survey(
+        lambda: ((first_places.get(d.id, report.name), d) for d in iter_dialogues(dialogues)), len(dialogues), survey
+    )
 
 
-def _survey(placed: Iterable[tuple[str, Dialogue]], count: int, survey: Survey) -> None:
+def _survey(placed: Callable[[], Iterable[tuple[str, Dialogue]]], count: int, survey: Survey) -> None:
+    survey.report.placed = placed
     with progress(f"Checking {survey.report.name}", count, "dialogue") as advance:
-        for place, dialogue in placed:
+        for place, dialogue in placed():
             survey.add(dialogue, place)
             advance(1)
     survey.finish()

@@ -1,9 +1,13 @@
 """The findings of `fewturn check` on one file or split."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
+from fewturn.dialogues.digests import masked_digest
+from fewturn.dialogues.model import Dialogue
 from fewturn.formats.shelf import Shelf
 
 Level = Literal["error", "warning"]
@@ -41,8 +45,8 @@ class Report:
     problems: list[Problem] = field(default_factory=list)
     totals: Counter[tuple[Level, str]] = field(default_factory=Counter)
     """How many problems there are of each level and kind."""
-    lineages: Shelf[tuple[str, str]] = field(default_factory=Shelf)
-    """Each digest by which a dialogue overlaps another, with the dialogue's place."""
+    placed: Callable[[], Iterable[tuple[str, Dialogue]]] = tuple
+    """Gives the dialogues again, with their places."""
     values: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     """How many turns give each slot each value."""
     training: str | None = None
@@ -72,3 +76,18 @@ class Report:
             if place != reported and (shared := earlier.lineages.first(digest)):
                 self.add(level, "overlap", f"{place} overlaps {shared[1]}. Keep it on one side only.")
                 reported = place
+
+    @cached_property
+    def lineages(self) -> Shelf[tuple[str, str]]:
+        """Under each digest of a dialogue, the one to look for elsewhere, and its place.
+
+        A dialogue's own masked digest is only compared with sources, since other dialogues may share it.
+        """
+        shelf: Shelf[tuple[str, str]] = Shelf()
+        for place, dialogue in self.placed():
+            exact, masked = dialogue.digest(), masked_digest(dialogue)
+            pairs = [(exact, exact), (f"own {masked}", masked)]
+            pairs += [(source, mark + source) for source in dialogue.source_digests for mark in ("", "own ")]
+            for held, wanted in pairs:
+                shelf.add(held, (wanted, f"{place}, dialogue {dialogue.id!r}"))
+        return shelf

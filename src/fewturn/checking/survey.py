@@ -47,10 +47,7 @@ class Survey:
         counts["unlabelled turns"] += len(missing)
         counts["synthetic dialogues"] += bool(dialogue.method)
         self.domains.update(dialogue.domains)
-        digest = dialogue.digest()
-        for source in dict.fromkeys([digest, *dialogue.source_digests]):
-            report.lineages.add(source, (source, place))
-        if (twin := self.wordings.earlier(digest, place)) not in (None, place):
+        if (twin := self.wordings.earlier(dialogue.digest(), place)) not in (None, place):
             report.add("warning", "repeated text", f"{place} has the same words as {twin}.")
         if len(missing) == len(dialogue.turns):
             self.unlabelled.add("", place)

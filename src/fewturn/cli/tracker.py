@@ -218,8 +218,9 @@ def evaluate(
         tracker = open_tracker(adapters, schema, domain, revision, **hardware)
         named = sheet_domain(domain, tracker.schema)
         dataset = open_data(data, config, split, "test", named)
-        seen = values_by_slot(open_data(trained_on, None, None, "learn", named)) if trained_on else None
-        scores = evaluation.evaluate(tracker, dataset, domain=domain, profile=profile, seen=seen)
+        learnt = open_data(trained_on, None, None, "learn", named) if trained_on else None
+        seen = None if learnt is None else values_by_slot(learnt)
+        scores = evaluation.evaluate(tracker, dataset, domain=domain, profile=profile, seen=seen, trained_on=learnt)
         if record and adapters and launched_group().is_main:
             tracker.save_pretrained(adapters[0])
     else:

@@ -50,12 +50,8 @@ class Dialogue:
         return all(turn.state is not None for turn in self.turns)
 
     def digest(self) -> str:
-        """Identifies the wording, whatever the id, labels, case, spacing and punctuation."""
+        """Identifies the wording, whatever the id, labels, case, spacing and punctuation. Never publish it."""
         return text_digest(" ".join(f"{turn.system} {turn.user}" for turn in self.turns))
-
-    def lineage(self) -> set[str]:
-        """The digests by which two dialogues count as overlapping."""
-        return {self.digest(), *self.source_digests}
 
     def involves(self, domain: str) -> bool:
         return domain.casefold() in (name.casefold() for name in self.domains)

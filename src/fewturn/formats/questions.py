@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from fewturn.dialogues.model import text_digest
+from fewturn.dialogues.contexts import context_digest
 from fewturn.dialogues.rows import PROVENANCE, Row
 from fewturn.errors import FewturnError
 from fewturn.formats.fields import fields_of, text_of, texts_of
@@ -28,7 +28,7 @@ def parse_question(record: Any, place: str, default_id: str) -> Row:
     row |= {key: list(texts_of(fields.get(key), f'{place}: "{key}"')) for key in ("sources", "source_digests")}
     return row | {
         "id": row["id"] or default_id,
-        "dialogue_id": row["dialogue_id"] or text_digest(row["context"]),
+        "dialogue_id": row["dialogue_id"] or context_digest(row["context"]),
         "answers": _answers(fields.get("answers", []), row["context"], place),
     }
 

@@ -16,6 +16,8 @@ from fewturn.terminal import printable
 # Anything that opens emphasis, a link, a table cell, mathematics, a list or an automatic link.
 _MARKUP = re.compile(r"[\\`*_\[\]|~$#@]|^[-+=]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\.", re.IGNORECASE)
 _SOURCE = re.compile(rb"""^(tracker = Tracker\.from_pretrained\(|adapter = )(["']).*?(?<!\\)\2""", re.MULTILINE)
+LABELS_DIGEST = re.compile(r"\\?@[0-9a-f]{8}\b")
+"""In a score's signature. A guessed label can be tried against it, so it is not stored or published."""
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 

@@ -12,6 +12,7 @@ from fewturn.coco.models import Models
 from fewturn.coco.rewriting import Rewriter, Rewritten
 from fewturn.coco.sites import Site, sites_of
 from fewturn.dialogues.about import about
+from fewturn.dialogues.digests import masked_lineage
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.model import Dialogue, find_domain, require_labels, text_digest
 from fewturn.dialogues.respelling import respelled
@@ -101,7 +102,7 @@ def _row(site: Site, new: Rewritten, setting: str) -> Dialogue:
     """The id holds a digest of the text, so that predictions for another set cannot pass for this one's."""
     source = site.dialogue
     name = f"{source.id}:{site.index + 1}:{setting}:{text_digest(new.turn.user)[:6]}"
-    turns, digests = [*source.turns[: site.index], new.turn], tuple(sorted(source.lineage()))
+    turns, digests = [*source.turns[: site.index], new.turn], tuple(sorted(masked_lineage(source)))
     return Dialogue(name, source.domains, turns, _METHOD + setting, (source.id,), digests, new.path, site.index)
 
 

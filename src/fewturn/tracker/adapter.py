@@ -4,12 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, ClassVar, Protocol, Self
+from typing import Annotated, Any, ClassVar, Protocol, Self
 
-from pydantic import BaseModel, FiniteFloat
+from pydantic import AfterValidator, BaseModel, FiniteFloat
 
+from fewturn.dialogues.digests import Lineage
 from fewturn.dialogues.model import Turn
 from fewturn.dialogues.schema import Schema
+from fewturn.hub.cards import LABELS_DIGEST
 from fewturn.modeling.folder import Weights
 from fewturn.tracker.updates import Update
 
@@ -39,7 +41,7 @@ class Training(BaseModel):
     credit: str = ""
     origins: list[Origin] = []
     digests: list[str]
-    """Of all the dialogues behind the adapter, its origins' too, so that `evaluate` can refuse them."""
+    """The masked ones of all the dialogues behind the adapter, its origins' too, for `evaluate` to refuse."""
 
 
 class CardScore(BaseModel):
@@ -50,7 +52,7 @@ class CardScore(BaseModel):
     jga_interval: tuple[FiniteFloat, FiniteFloat]
     empty_jga: FiniteFloat
     turns: int
-    signature: str
+    signature: Annotated[str, AfterValidator(lambda signature: LABELS_DIGEST.sub("", signature))]
 
     @classmethod
     def entry(cls, data: str, figures: Mapping[str, Any]) -> dict[str, Any]:
@@ -103,6 +105,12 @@ class Adapter(ABC):
     """What `evaluate` measured, for the card."""
     seen: dict[str, set[str]] | None = None
     """The training values. They are never saved, so a loaded adapter has none."""
+    at_hand: Lineage = field(default_factory=Lineage)
+    """What this machine knows of the training dialogues. It is never saved in the folder."""
+
+    @property
+    def lineage(self) -> Lineage:
+        return Lineage(frozenset(self.training.digests)).knowing(self.at_hand)
 
     @property
     @abstractmethod

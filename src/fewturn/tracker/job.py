@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datasets import Dataset, DatasetDict
 
 from fewturn.dialogues.about import About, about
+from fewturn.dialogues.digests import Lineage
 from fewturn.dialogues.history import count_history_once
 from fewturn.dialogues.limits import check_lengths
 from fewturn.dialogues.model import Dialogue, domains_in, find_domain, require_labels
@@ -86,6 +87,14 @@ def training_rows(data: Dataset | DatasetDict | None, domain: str | None, schema
     declared = (facts.schema | given).restricted(domains)
     kept = count_history_once(respelled([dialogue.restricted(domains) for dialogue in dialogues], declared))
     return to_dataset(kept, replace(facts, schema=declared))
+
+
+def training_lineage(data: Dataset | DatasetDict | None, kept: Sequence[Dialogue]) -> Lineage:
+    """Of the `kept` dialogues as they were given, so that the values of other domains are masked too."""
+    ids = {dialogue.id for dialogue in kept}
+    return (
+        Lineage() if data is None else Lineage.of(d for d in iter_dialogues(pick_split(data, "learn")) if d.id in ids)
+    )
 
 
 def _schema_alone(given: Schema, domain: str | None) -> Dataset:

@@ -11,6 +11,7 @@ import fewturn
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
 from fewturn.loading.names import model_name
+from fewturn.modeling import wordings
 from fewturn.modeling.folder import ADAPTER_WEIGHTS, ModelFolder, write_model
 from fewturn.outputs import SIDE_FILE, Inputs, replace_folder
 from fewturn.tracker import shipped
@@ -50,7 +51,7 @@ def describe(adapter: Adapter) -> dict[str, Any]:
 
 
 def save(adapter: Adapter, folder: str | Path, inputs: Inputs = (), source: str | None = None) -> None:
-    """Write `adapter` whole or not at all. `source` is the name by which its card loads it."""
+    """Write `adapter` whole or not at all. `source` is the Hub id of a copy that is only written to be pushed."""
     from peft import MultitaskPromptTuningConfig
 
     from fewturn.tracker.card import adapter_card
@@ -73,6 +74,8 @@ def save(adapter: Adapter, folder: str | Path, inputs: Inputs = (), source: str 
     with replace_folder(folder, KIND, inputs) as draft:
         config.save_pretrained(str(draft))
         write_model(draft, side, {ADAPTER_WEIGHTS: {**weights, **tasks}}, card)
+    if source is None:
+        wordings.remember(folder, adapter.lineage)
 
 
 def open_adapter(path: Path, name: str) -> ModelFolder:
@@ -90,6 +93,7 @@ def restore(folder: ModelFolder, find_base: Callable[[str], Base]) -> Adapter:
         raise wrong_base(folder.name, side.base_model, side.base_fingerprint, base)
     scores = [entry.model_dump(mode="json") for entry in side.scores]
     common = {"schema": schema, "typed": frozenset(side.typed), "training": side.training, "scores": scores}
+    common["at_hand"] = wordings.recall(folder.path)
     if (side.method == "onepass") != hasattr(base, "speller"):
         raise folder.damaged(f"{SIDE_FILE} has a bad method")
     if side.method == "onepass":
