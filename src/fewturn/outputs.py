@@ -3,19 +3,27 @@
 import ctypes
 import errno
 import json
+import logging
 import os
 import re
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
+from fewturn.edits import line_marks, merged
 from fewturn.errors import FewturnError
+
+log = logging.getLogger(__name__)
 
 SIDE_FILE = "fewturn.json"
 """Every folder that fewturn writes holds this JSON object, with the folder's `kind` and its `files`."""
+CARD_FILE = "README.md"
+CARD_MARKS = "card_lines"
+"""The side file's record of the card as it was written, by which a user's edits are told."""
 
 _WORKING_DIRECTORY, _EXCHANGE = -100, 2  # AT_FDCWD; RENAME_EXCHANGE on Linux and RENAME_SWAP on macOS
 
@@ -23,7 +31,7 @@ Inputs = Iterable[str | Path | None]
 
 
 def check_file(path: str | Path, inputs: Inputs = ()) -> None:
-    """Refuse an output file that is an input. Call it before long work; `replace_file` calls it again."""
+    """Refuse an output file that is an input or read-only. Call it before long work; `replace_file` does again."""
     path = Path(path).expanduser()
     if path.is_dir():
         raise FewturnError(f"{path} is a folder. Give the name of a file to write.")
@@ -35,6 +43,7 @@ def check_file(path: str | Path, inputs: Inputs = ()) -> None:
     for source in _existing(inputs):
         if path.samefile(source) or (source.is_dir() and _belongs_to(path, source)):
             raise FewturnError(f"{path} is an input of this command. Write to another file.")
+    _check_writable(path)
 
 
 @contextmanager
@@ -46,7 +55,7 @@ def replace_file(path: str | Path, inputs: Inputs = ()) -> Iterator[Path]:
         draft = scratch / path.name
         yield draft
         if path.exists():
-            shutil.copymode(path, draft)
+            _copy_access(path, draft)
         draft.replace(path)
 
 
@@ -66,14 +75,16 @@ def check_folder(path: str | Path, kind: str, inputs: Inputs = ()) -> None:
     for source in _existing(inputs):
         if source.samefile(path) or source.resolve() in {(path / name).resolve() for name in files}:
             raise FewturnError(f"{source} is an input of this command. Write to another folder.")
+    for place in (path, *(path / name for name in sorted(files))):
+        _check_writable(place)
 
 
 @contextmanager
 def replace_folder(path: str | Path, kind: str, inputs: Inputs = ()) -> Iterator[Path]:
     """Yield an empty folder, which takes the place of `path` if the block ends well.
 
-    The block may write its own `SIDE_FILE`; `kind` and `files` are added to it. Files that the user put into the
-    earlier folder are kept.
+    The block may write its own `SIDE_FILE`; `kind` and `files` are added to it. What the user put into the earlier
+    folder is kept, as are their edits to the card and who may read it.
     """
     path = Path(path).expanduser()
     if _was_set_aside(path):
@@ -87,7 +98,10 @@ def replace_folder(path: str | Path, kind: str, inputs: Inputs = ()) -> Iterator
         side = draft / SIDE_FILE
         content = json.loads(side.read_bytes()) if side.exists() else {}
         content |= {"kind": kind, "files": sorted({*_files(draft), SIDE_FILE})}
+        if (draft / CARD_FILE).exists():
+            content[CARD_MARKS] = " ".join(line_marks((draft / CARD_FILE).read_bytes()))
         side.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+        _set_access(path, draft)
         try:
             draft.rename(path)
         except OSError:  # a folder with content is there, perhaps only since the block began
@@ -95,6 +109,7 @@ def replace_folder(path: str | Path, kind: str, inputs: Inputs = ()) -> Iterator
                 raise
             check_folder(path, kind)
             _keep_users_files(path, draft)
+            _keep_card_edits(path, draft)
             if not _exchange(draft, path):
                 _replace_in_two_steps(draft, path)
 
@@ -143,8 +158,53 @@ def _check_place(folder: Path) -> None:
         raise FewturnError(f"You may not write in {nearest}. Give another path.")
 
 
+def _check_writable(path: Path) -> None:
+    """The mode counts even for root, since it says that the owner wants this kept."""
+    with suppress(FileNotFoundError):
+        if not path.stat().st_mode & 0o222 or not os.access(path, os.W_OK):
+            raise FewturnError(f"{path} is read-only. Make it writable, or write elsewhere.")
+
+
+def _copy_access(model: Path, target: Path) -> None:
+    with suppress(OSError, AttributeError):  # only root may give a file away, and Windows has no owners
+        os.chown(target, -1, model.stat().st_gid)
+        os.chown(target, model.stat().st_uid, -1)
+    with suppress(FileNotFoundError):
+        shutil.copymode(model, target)
+
+
+def _set_access(earlier: Path, draft: Path) -> None:
+    """As in the earlier folder. New files go by the side file, as do weights, which safetensors makes private."""
+    side = (earlier if (earlier / SIDE_FILE).exists() else draft) / SIDE_FILE
+    for part in (draft, *draft.rglob("*")):
+        before = earlier / part.relative_to(draft)
+        if before.exists() and part.suffix != ".safetensors":
+            _copy_access(before, part)
+        elif part.is_file():
+            _copy_access(side, part)
+
+
+def _keep_card_edits(earlier: Path, draft: Path) -> None:
+    card = draft / CARD_FILE
+    if CARD_FILE not in _manifest(earlier)[1] or not (earlier / CARD_FILE).is_file() or not card.exists():
+        return
+    edited, marks = (earlier / CARD_FILE).read_bytes(), json.loads((earlier / SIDE_FILE).read_bytes()).get(CARD_MARKS)
+    if isinstance(marks, str):
+        card.write_bytes(merged(marks.split(), edited, card.read_bytes()))
+    elif edited != card.read_bytes():
+        copy = next(path for n in count(1) if not (path := draft / f"README.earlier-{n}.md").exists())
+        shutil.copy2(earlier / CARD_FILE, copy)
+        log.warning("The earlier card may hold your edits, so it is kept as %s.", earlier / copy.name)
+
+
 def _keep_users_files(earlier: Path, draft: Path) -> None:
     ours = _manifest(earlier)[1]
+    folders = [
+        path.relative_to(earlier) for path in sorted(earlier.rglob("*")) if path.is_dir() and not path.is_symlink()
+    ]
+    theirs = [name for name in folders if not any(Path(file).is_relative_to(name) for file in ours)]
+    for folder in theirs:
+        (draft / folder).mkdir(parents=True, exist_ok=True)
     for name in _files(earlier):
         if name in ours:
             continue
@@ -152,6 +212,10 @@ def _keep_users_files(earlier: Path, draft: Path) -> None:
             raise FewturnError(f"{earlier / name} was not written by fewturn. Move it, or write to another folder.")
         (draft / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(earlier / name, draft / name, follow_symlinks=False)
+        if not (draft / name).is_symlink():
+            _copy_access(earlier / name, draft / name)
+    for folder in theirs:
+        _copy_access(earlier / folder, draft / folder)
 
 
 def _files(folder: Path) -> list[str]:

@@ -23,8 +23,7 @@ from fewturn.formats.schema_file import SchemaSource, read_schema, sheet_domain,
 from fewturn.hub.corpus import Corpus, Data, gather
 from fewturn.hub.dataset_card import dataset_card
 from fewturn.hub.push import push_folder
-from fewturn.loading.remote import CARD_FILE
-from fewturn.outputs import SIDE_FILE, check_folder, replace_folder
+from fewturn.outputs import CARD_FILE, SIDE_FILE, check_folder, replace_folder
 
 log = logging.getLogger(__name__)
 

@@ -5,18 +5,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from huggingface_hub import HfApi, constants, errors
+from huggingface_hub import HfApi, constants, errors, hf_hub_download
 from huggingface_hub.utils import disable_progress_bars, httpx
 
 from fewturn.errors import FewturnError
-from fewturn.outputs import SIDE_FILE
+from fewturn.outputs import CARD_FILE, SIDE_FILE
+from fewturn.terminal import printable
 
 RepoType = Literal["dataset", "model"]
 
-CARD_FILE = "README.md"
 ADAPTER_FILES = (CARD_FILE, SIDE_FILE, "adapter_config.json", "adapter_model.safetensors")
+HEADS = "heads.safetensors"
+"""What a dialogue-trained base has beside an adapter's files."""
 _DATA_SUFFIXES = ("csv", "gz", "json", "jsonl", "ndjson", "parquet", "tsv", "txt", "xlsx", "yaml", "yml", "zip")
-_PULLED = {"model": list(ADAPTER_FILES), "dataset": [CARD_FILE, *(f"*.{suffix}" for suffix in _DATA_SUFFIXES)]}
+_PULLED = {"model": [*ADAPTER_FILES, HEADS], "dataset": [CARD_FILE, *(f"*.{suffix}" for suffix in _DATA_SUFFIXES)]}
 _LOG_IN = "log in with `hf auth login` or set HF_TOKEN"
 
 
@@ -34,6 +36,15 @@ def out_of_reach(model: str) -> bool:
     except (httpx.HTTPError, errors.HFValidationError):
         pass  # the loader meets this too, and explains it
     return False
+
+
+def side_file_on_hub(repo_id: str, revision: str | None = None) -> Path | None:
+    """The cached side file of a model on the Hub, or None if fewturn did not write one there."""
+    try:
+        with disable_progress_bars():
+            return Path(hf_hub_download(repo_id, SIDE_FILE, revision=revision, local_files_only=out_of_reach(repo_id)))
+    except (errors.HFValidationError, errors.EntryNotFoundError, httpx.HTTPError):
+        return None
 
 
 def pull(repo_id: str, repo_type: RepoType, revision: str | None = None) -> Path:
@@ -80,11 +91,14 @@ def hub_errors(repo_id: str) -> Iterator[None]:
 def _explained(error: BaseException, repo_id: str) -> str:
     if isinstance(error, errors.HfHubHTTPError):
         status = error.response.status_code
-        if status in (401, 403):
+        reason = printable(" ".join((error.server_message or "no reason given").split()))
+        if status == 401:
+            return f"The Hub denied access to {repo_id}. Check the owner's name, and {_LOG_IN}."
+        if status == 403:
             return (
-                f"The Hub denied access to {repo_id}. Check the owner's name, and {_LOG_IN}; a push needs write access."
+                f"The Hub refused {repo_id} ({reason}). A push needs a token with write access, and room in the quota."
             )
-        return f"The Hub answered {status} for {repo_id} ({error.server_message or 'no reason given'}). Try again."
+        return f"The Hub answered {status} for {repo_id} ({reason}). Try again."
     if isinstance(error, httpx.HTTPError | ConnectionError):
         return f"The Hub could not be reached for {repo_id}. Check the connection and HF_HUB_OFFLINE, and try again."
     return f"The transfer of {repo_id} failed: {' '.join(str(error).split())}"
