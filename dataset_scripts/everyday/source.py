@@ -118,10 +118,10 @@ def _line(number: int, line: str, domain: str) -> Line:
     if "[" in text or "]" in text:
         raise ValueError("a bracket that is no mark: write [words|slot], [words|~slot] or [words|slot=value]")
     tags = tuple(re.findall(r"\w+", kinds))
-    return Line(number, speaker == "U", text, tuple(marks), tuple(_braces(changes, domain)), tags)
+    return Line(number, speaker == "U", text, tuple(marks), tuple(read_braces(changes, domain)), tags)
 
 
-def _braces(changes: str, domain: str) -> Iterator[Brace]:
+def read_braces(changes: str, domain: str) -> Iterator[Brace]:
     for change in filter(None, map(str.strip, changes.split(";"))):
         if not (found := _BRACE.fullmatch(change)):
             raise ValueError(f"{{{change}}} is not slot=value or slot-=words")

@@ -16,6 +16,8 @@ KINDS = (
     *("terse", "several", "unasked", "implied", "yesno", "correction", "rejected", "mention", "other"),
     *("dontcare", "withdraw", "nonanswer", "accept", "decline", "readback", "reference", "list", "smalltalk"),
 )
+_LEAD = re.compile(r"(the|my|our|on|at|about|around) ", re.IGNORECASE)
+"""Words that never open a typed value, although they may open a name."""
 
 
 def faults(source: Source) -> list[Fault]:
@@ -86,6 +88,8 @@ def _line_faults(line: Line) -> Iterator[str]:
             yield f"[{mark.words}] holds a semicolon, or a space at its edge"
         if mark.value in ("*", "-"):
             yield f"[{mark.words}]: ={mark.value} belongs in braces"
+        if mark.value and mark.value[0].isdigit() and (lead := _LEAD.match(mark.words)):
+            yield f"[{mark.words}]: leave {lead[1]!r} outside the mark"
 
 
 def _tag_faults(step: Step, schema: Schema) -> Iterator[str]:

@@ -47,6 +47,7 @@ def test_the_manuals_example_gives_its_states(tmp_path):
         ("U at [seven|start]", "is no typed time"),
         ("U at [seven|start=19:00]", "beyond the bound 18:00"),
         ("U [30 Feb|visit=2027-02-30]", "out of range"),
+        ("U [the 4th of June|visit=2027-06-04]", "leave 'the' outside the mark"),
         ("U that one {owner=Ivo}", "not the exact words of an earlier mark"),
         ("U forget it {owner=-} #withdraw", "nothing is held"),
         ("U not that {faults-=hum} #list", "is no item"),
