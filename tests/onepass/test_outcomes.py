@@ -39,7 +39,18 @@ def comes_back(taught, dialogue):
 
 @pytest.mark.parametrize(
     "name",
-    ["Ana", "José Ñúñez", "Zoe\u0308", "Наталья Орлова", "王小明", "محمد علي", "O'Neil-Smith", "a{b}~c", "x</s>y", "🌸 Bloom"],
+    [
+        "Ana",
+        "José Ñúñez",
+        "Zoe\u0308",
+        "Наталья Орлова",
+        "王小明",
+        "محمد علي",
+        "O'Neil-Smith",
+        "a{b}~c",
+        "x</s>y",
+        "🌸 Bloom",
+    ],
 )
 def test_a_value_in_any_script_comes_back_as_written(taught, name):
     text = f"it's  for\n{name}, thanks"
@@ -84,7 +95,11 @@ def test_items_are_added_and_removed_one_by_one(taught):
         taught,
         talk(
             ("", "a lid and two side handles", {"parts": "lid; side handles"}),
-            ("More?", "the hinge too, and make it look nice", {"parts": "lid; side handles; hinge", "extras": "ribbon"}),
+            (
+                "More?",
+                "the hinge too, and make it look nice",
+                {"parts": "lid; side handles; hinge", "extras": "ribbon"},
+            ),
             ("More?", "swap the first for a spout", {"parts": "side handles; hinge; spout", "extras": "ribbon"}),
             ("More?", "keep it plain", {"parts": "side handles; hinge; spout"}),
         ),

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid, pad
 
 from fewturn.tracker.onepass import outcomes
-from fewturn.tracker.onepass.layout import SCHEMA, TOKEN, Tokens, attention, joined
+from fewturn.tracker.onepass.layout import SCHEMA, SYSTEM, TOKEN, USER, Tokens, attention, joined
 from fewturn.tracker.onepass.network import NEVER, Output
 from fewturn.tracker.onepass.targets import FIXED, Example, Option, Target
 
@@ -52,7 +52,22 @@ def padded(tokens: Tokens, length: int) -> Tokens:
     return joined([tokens, padding])
 
 
-def collate(rows: Sequence[Example], length: int, device: torch.device) -> Batch:
+def words_first(example: Example) -> tuple[Example, int]:
+    """The same example with the dialogue's words, which no adapter changes, before the rest, and their number."""
+    words = np.isin(example.tokens["role"], (SYSTEM, USER))
+    order = np.argsort(~words, kind="stable")
+    moved = [*np.argsort(order).tolist(), -1]
+    targets = [
+        Target(
+            moved[readout], [o if o.kind == FIXED else Option(o.kind, moved[o.first], moved[o.last]) for o in options]
+        )
+        for readout, options in example.targets
+    ]
+    return Example(example.tokens[order], targets), int(words.sum())
+
+
+def collate(rows: Sequence[Example], length: int, device: torch.device, known: int = 0) -> Batch:
+    """The first `known` tokens of each row are in the network's memory already."""
     tokens = np.stack([padded(row.tokens, length) for row in rows])
     asked = [sorted({target.readout for target in row.targets}) for row in rows]
     width = -(-max(1, *map(len, asked)) // _READOUTS_MULTIPLE) * _READOUTS_MULTIPLE
@@ -66,10 +81,10 @@ def collate(rows: Sequence[Example], length: int, device: torch.device) -> Batch
                 options.append((len(targets), outcome, first if last >= 0 else -1, last))
             targets.append(order[target.readout])
     arrays = (
-        tokens["words"],
-        tokens["segments"],
-        np.stack([attention(row, row) for row in tokens]),
-        np.array([places + [0] * (width - len(places)) for places in asked], np.int64),
+        tokens["words"][:, known:],
+        tokens["segments"][:, known:],
+        np.stack([attention(row[known:], row) for row in tokens]),
+        np.array([places + [known] * (width - len(places)) for places in asked], np.int64) - known,
         np.array(targets, np.int64),
         np.array(options, np.int64).reshape(-1, 4),
     )
