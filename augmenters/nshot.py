@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from random import Random
 from typing import Any
 
@@ -10,9 +11,9 @@ from datasets import Dataset
 
 from fewturn.augmentation.chunks import Chunk, Notation
 from fewturn.augmentation.contract import Augmenter, Origin, for_domain
-from fewturn.augmentation.cutting import cut
-from fewturn.augmentation.filling import Stock
-from fewturn.augmentation.pool import ValuePool
+from fewturn.augmentation.delexicalize import cut, digressions
+from fewturn.augmentation.realize import Realizer
+from fewturn.augmentation.sampler import ValueSampler
 from fewturn.dialogues.model import Dialogue, name_of
 
 _WALKS = 5
@@ -21,15 +22,20 @@ Slots = frozenset[str]
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    """A turn pair and its function: the slots filled before it, after it and after the next pair.
+    """A turn pair, or several that must stay together, and its function: the slots filled around it.
 
-    `past` is None at the start of a dialogue and `next` at its end, since an empty state marks neither.
+    `past` and `first` are those before and after its first pair, and `current` and `next` those after its last pair
+    and after the following one. `past` is None at the start of a dialogue and `next` at its end, since an empty state
+    marks neither.
     """
 
     number: int
     chunk: Chunk
     origin: Origin
+    kinds: tuple[tuple[str, ...], ...]
+    digresses: bool
     past: Slots | None
+    first: Slots
     current: Slots
     next: Slots | None
 
@@ -37,7 +43,7 @@ class Link:
 class Chains:
     """The turn pairs of one domain. B may follow A when B's past and current slots are A's current and next."""
 
-    def __init__(self, dialogues: Sequence[Dialogue], domain: str, pool: ValuePool) -> None:
+    def __init__(self, dialogues: Sequence[Dialogue], domain: str, pool: ValueSampler) -> None:
         self.domain = domain
         self.longest = 2 * max(len(dialogue.turns) for dialogue in dialogues)
         self.starts: list[Link] = []
@@ -47,12 +53,12 @@ class Chains:
         numbers: dict[tuple[object, ...], int] = {}
         for dialogue in dialogues:
             chain, origin = [], Origin.of(dialogue)
-            for key in _functions(dialogue, pool):
+            for kinds, key in _functions(dialogue, pool):
                 if key not in numbers:
                     numbers[key] = len(numbers)
                     for chunk in notation.read(key[0], f"Dialogue {dialogue.id!r}"):
-                        link = Link(numbers[key], chunk, origin, *key[1:])
-                        (self.starts if link.past is None else self.followers[link.past, link.current]).append(link)
+                        link = Link(numbers[key], chunk, origin, kinds, *key[1:])
+                        (self.starts if link.past is None else self.followers[link.past, link.first]).append(link)
                 chain.append(numbers[key])
             self.real.add(hash(tuple(chain)))
 
@@ -63,7 +69,7 @@ class Chains:
         choices, flags = self.starts, 0
         while len(chain) < self.longest:
             link = _pick(choices, used, flags, rng)
-            if link is None:
+            if link is None or (link.digresses and any(x.digresses and x.origin != link.origin for x in chain)):
                 break
             chain.append(link)
             if link.next is None:
@@ -73,9 +79,16 @@ class Chains:
         return None
 
 
-def _functions(dialogue: Dialogue, pool: ValuePool) -> Iterator[tuple[str, Slots | None, Slots, Slots | None]]:
-    filled = [frozenset(turn.state or ()) for turn in dialogue.turns]
-    return zip(map(str, cut(dialogue, pool)), [None, *filled], filled, [*filled[1:], None], strict=False)
+def _functions(dialogue: Dialogue, pool: ValueSampler) -> Iterator[tuple[tuple[tuple[str, ...], ...], tuple[Any, ...]]]:
+    """The kinds of each link's turns, and its text with the last five fields of `Link`."""
+    pairs = cut(dialogue, pool)
+    filled = [None, *(frozenset(turn.state or ()) for turn in dialogue.turns), None]
+    asides = {number for turns in digressions(pairs) for number in turns[1:]}
+    inside = asides.union(*(range(pair.tied + 1, number + 1) for number, pair in enumerate(pairs)))
+    for start, stop in pairwise(number for number in range(len(pairs) + 1) if number not in inside):
+        text, digresses = "\n".join(map(str, pairs[start:stop])), not asides.isdisjoint(range(start, stop))
+        kinds = tuple(turn.kinds for turn in dialogue.turns[start:stop])
+        yield kinds, (text, digresses, *filled[start : start + 2], *filled[stop : stop + 2])
 
 
 def _pick(choices: list[Link], used: set[int], flags: int, rng: Random) -> Link | None:
@@ -94,7 +107,7 @@ class NShot(Augmenter):
 
     def __init__(self, dataset: Dataset, **settings: Any) -> None:
         super().__init__(dataset, **settings)
-        self.stock = Stock(self.pool)
+        self.realizer = Realizer(self.pool)
         self.chains = {name.casefold(): Chains(own, name, self.pool) for name, own in self.by_domain().items()}
         self.real_chains = frozenset(chain for chains in self.chains.values() for chain in chains.real)
 
@@ -104,8 +117,11 @@ class NShot(Augmenter):
             return None
         for _ in range(_WALKS):
             chain = chains.walk(rng)
-            if chain and (filled := self.stock.fill([link.chunk for link in chain], rng)):
-                made = self.synthetic(filled[0], (chains.domain,), [link.origin for link in chain])
-                made.spans, made.chain = filled[1], hash(tuple([link.number for link in chain]))
+            if chain and (filled := self.realizer.fill([link.chunk for link in chain], rng)):
+                for turn, kinds in zip(filled.turns, (own for link in chain for own in link.kinds), strict=True):
+                    turn.kinds = kinds
+                donors = [donor for drawn in filled.drawn if (donor := self.pool.donor(*drawn))]
+                made = self.synthetic(filled.turns, (chains.domain,), [*(link.origin for link in chain), *donors])
+                made.spans, made.chain = filled.spans, hash(tuple([link.number for link in chain]))
                 return made
         return None

@@ -15,7 +15,7 @@ class Values(Augmenter):
 
     @cached_property
     def _swapper(self) -> ValueSwapper:
-        return ValueSwapper(self.dialogues, self.schema)
+        return ValueSwapper(self.dialogues, sampler=self.pool)
 
     def generate(self, source: Dialogue, rng: Random) -> Dialogue | None:
         if not (filled := self._swapper.template(source).fill(rng)):

@@ -18,7 +18,7 @@ _SEED = 0
 
 class MultiWOZNShot(Script):
     name = "multiwoz-nshot"
-    version = "1.0.0"
+    version = "2.0.0"
     configs = ("attraction", "hotel", "restaurant", "taxi", "train")
     default = "restaurant"
     uses = (plugins.load(GROUP, "nshot", "augmenter"),)

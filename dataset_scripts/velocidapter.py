@@ -16,7 +16,7 @@ _SEED = 0
 
 class VelocidapterCorpus(Script):
     name = "velocidapter"
-    version = "1.0.0"
+    version = "2.0.0"
     configs = (*_PACKS, *(f"{pack}-mrc" for pack in _PACKS))
     default = "restaurant"
     uses = (plugins.load(GROUP, "velocidapter", "augmenter"),)

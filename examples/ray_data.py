@@ -19,7 +19,7 @@ from datasets import Dataset
 
 import fewturn
 from fewturn.augmentation.contract import Augmenter
-from fewturn.augmentation.drawing import gather
+from fewturn.augmentation.streams import gather
 from fewturn.augmenters.values import Values
 from fewturn.dialogues.about import about, with_about
 from fewturn.dialogues.splits import pick_split

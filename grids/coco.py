@@ -19,9 +19,9 @@ from fewturn.errors import FewturnError
 if TYPE_CHECKING:
     from datasets import Dataset
 
-    from fewturn.coco.goals import Goal
-    from fewturn.coco.rewriting import Rewriter
-    from fewturn.coco.sites import Site
+    from fewturn.augmenters.coco.goals import Goal
+    from fewturn.augmenters.coco.rewriting import Rewriter
+    from fewturn.augmenters.coco.sites import Site
 
 COMBINATIONS = ("frequent", "neutral", "rare")
 VALUES = ("in-domain", "unseen")
@@ -43,10 +43,10 @@ class OnData(Run):
 
     def rewriter(self, values: str) -> tuple["Rewriter", list["Site"]]:
         """With the split's sites in a seeded order."""
-        from fewturn.coco.folder import SHIPPED
-        from fewturn.coco.models import Models
-        from fewturn.coco.rewriting import Rewriter
-        from fewturn.coco.sites import sites_of
+        from fewturn.augmenters.coco.folder import SHIPPED
+        from fewturn.augmenters.coco.models import Models
+        from fewturn.augmenters.coco.rewriting import Rewriter
+        from fewturn.augmenters.coco.sites import sites_of
         from fewturn.dialogues.about import about
         from fewturn.dialogues.inference import infer_schema
         from fewturn.dialogues.rows import iter_dialogues
@@ -82,18 +82,20 @@ class ClassifierRun(OnData):
     dialogues: int
 
     def measure(self, finished: Records) -> Record:
-        from fewturn.coco.lessons import real_lessons
-        from fewturn.coco.wording import case_for
+        from fewturn.augmenters.coco.examples import real_examples
+        from fewturn.augmenters.coco.prompts import case_for
 
         rewriter, sites = self.rewriter("in-domain")
         dialogues = list({site.dialogue.id: site.dialogue for site in sites}.values())[: self.dialogues]
-        lessons = list(real_lessons(dialogues, rewriter.schema))
-        detections = rewriter.models.detect([case_for(lesson.system, lesson.user, lesson.schema) for lesson in lessons])
+        examples = list(real_examples(dialogues, rewriter.schema))
+        detections = rewriter.models.detect(
+            [case_for(example.system, example.user, example.schema) for example in examples]
+        )
         found = {(turn, one.slot) for turn, own in enumerate(detections) for one in own}
-        true = {(turn, slot) for turn, lesson in enumerate(lessons) for slot in (*lesson.values, *lesson.mentions)}
-        said = {(turn, slot) for turn, lesson in enumerate(lessons) for slot, own in lesson.mentions.items() if own}
+        true = {(turn, slot) for turn, example in enumerate(examples) for slot in (*example.values, *example.mentions)}
+        said = {(turn, slot) for turn, example in enumerate(examples) for slot, own in example.mentions.items() if own}
         return {
-            "turns": len(lessons),
+            "turns": len(examples),
             "precision": 100 * len(found & true) / len(found) if found else None,
             "recall": 100 * len(found & true) / len(true),
             "recall_of_said": 100 * len(found & said) / len(said),
@@ -139,7 +141,7 @@ class SpeedRun(OnData):
 
     def measure(self, finished: Records) -> Record:
         from fewturn import augment, sample_shots
-        from fewturn.coco.folder import SHIPPED
+        from fewturn.augmenters.coco.folder import SHIPPED
 
         shots, record = sample_shots(self.rows(), self.domain, self.shots), {}
         with _empty_cache():

@@ -69,9 +69,9 @@ def _catalogue(domain: str) -> dict[str, Any]:
 def _fair_coco(run: TrackerRun) -> Iterator[Record]:
     """Yields what a record says of the models."""
     from fewturn import load_dataset
-    from fewturn.coco.folder import read_record
-    from fewturn.coco.models import Models
-    from fewturn.coco.neural.training import train_coco
+    from fewturn.augmenters.coco.folder import read_record
+    from fewturn.augmenters.coco.models import Models
+    from fewturn.augmenters.coco.neural.training import train_coco
 
     home = cache_folder() / "benchmark" / f"coco-{code_digest([Models])[:16]}"
     folder = home / "-".join(("without", *STUDIED))

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from fewturn.coco.filters import Detection
-from fewturn.coco.models import Models
+from fewturn.augmenters.coco.filters import Detection
+from fewturn.augmenters.coco.models import Models
 
 
 def _write(self, requests):

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fewturn.augmentation.pool import ValuePool
+from fewturn.augmentation.sampler import ValueSampler
 from fewturn.dialogues.align import Span, align, find
 from fewturn.dialogues.model import Dialogue, State, Turn, domain_of
 from fewturn.dialogues.normalize import WEEKDAYS, is_number, is_time, normalize
@@ -18,18 +18,18 @@ _DENIAL = re.compile(r"(\bnot|n't( want)?|\bor)( an?| the)? $", re.IGNORECASE)
 _WORD = re.compile(r"[\w:]+")
 
 
-def complete(dialogues: Sequence[Dialogue], pool: ValuePool) -> list[Dialogue]:
+def complete(dialogues: Sequence[Dialogue], pool: ValueSampler) -> list[Dialogue]:
     """Gives a slot a value from the turn in which the user names exactly one, until its own label starts."""
-    facts = [align(dialogue, pool.schema) for dialogue in dialogues]
+    updates = [align(dialogue, pool.schema) for dialogue in dialogues]
     surroundings: dict[str, set[tuple[str, str]]] = defaultdict(set)
-    for dialogue, own in zip(dialogues, facts, strict=True):
-        for fact in own:
-            spans = [fact.source] if fact.source and is_number(fact.values[0]) else fact.spans
-            surroundings[fact.slot] |= {_around(span.utterance(dialogue), span.start, span.end) for span in spans}
+    for dialogue, own in zip(dialogues, updates, strict=True):
+        for update in own:
+            spans = [update.source] if update.source and is_number(update.values[0]) else update.spans
+            surroundings[update.slot] |= {_around(span.utterance(dialogue), span.start, span.end) for span in spans}
     completed = []
-    for dialogue, own in zip(dialogues, facts, strict=True):
+    for dialogue, own in zip(dialogues, updates, strict=True):
         # A number may be labelled at a later mention only, so the earlier ones are free to be found here.
-        claimed = [span for fact in own for span in fact.spans if span.turn >= fact.turn]
+        claimed = [span for update in own for span in update.spans if span.turn >= update.turn]
         added: State = {}
         turns = []
         for number, turn in enumerate(dialogue.turns):
@@ -50,14 +50,18 @@ def _around(text: str, start: int, end: int) -> tuple[str, str]:
 
 
 def _named(
-    slot: str, text: str, taken: list[Span], surroundings: dict[str, set[tuple[str, str]]], pool: ValuePool
+    slot: str, text: str, taken: list[Span], surroundings: dict[str, set[tuple[str, str]]], pool: ValueSampler
 ) -> list[str]:
     """The values of `slot` in `text`: a known one, or a word that stands where the slot's values stood."""
     kind, own = pool.schema[slot].type, surroundings[slot]
     others = [other for other in surroundings if other != slot and pool.schema[other].type == kind]
     units = {after for _, after in own if len(after) > 3} - {after for o in others for _, after in surroundings[o]}
     found: list[tuple[int, int, str]] = []
-    if (kind == "day" and not others) or kind == "categorical" or (kind == "open" and slot not in pool.constrained):
+    if (
+        (kind == "day" and not others)
+        or kind == "categorical"
+        or (kind == "open" and slot not in pool.constraints.slots)
+    ):
         choices = WEEKDAYS if kind == "day" else [value for value in pool.known[slot] if not is_number(value)]
         found = [(*place, value) for value in choices if value != domain_of(slot) for place in find(value, text)]
         found = [hit for hit in found if not _DENIAL.search(text[: hit[0]])]

@@ -7,17 +7,16 @@ from dataclasses import replace
 from itertools import combinations, groupby, pairwise, permutations
 
 from fewturn.augmentation.chunks import Notation, escape
+from fewturn.augmentation.constraints import starts_before
 from fewturn.augmentation.contract import Origin
-from fewturn.augmentation.cutting import Cut, Pair, cut
-from fewturn.augmentation.pool import ValuePool
-from fewturn.dialogues.inference import seen_values
+from fewturn.augmentation.delexicalize import Cut, Pair, cut, digressions
+from fewturn.augmentation.sampler import ValueSampler
 from fewturn.dialogues.model import Dialogue, name_of
 from fewturn.dialogues.schema import Schema
 
 from .completion import complete
 from .frames import framed
 from .pack import KINDS, MAX_TURNS, Entry, Pack, PackSlot, Rules
-from .slots import starts_before
 
 INVENTED = 0.7
 """The share of open values that are made up. A few dialogues hold too few to learn from."""
@@ -25,7 +24,7 @@ _SENTENCE_END = re.compile(r"(?:(?<=\w\w\w[.?!])|(?<=^[.?!]))(?= +[A-Z])")
 _MAX_SENTENCES = 3
 
 
-def extract_pack(dialogues: Sequence[Dialogue], domain: str, pool: ValuePool, partly_labelled: bool) -> Pack | None:
+def extract_pack(dialogues: Sequence[Dialogue], domain: str, pool: ValueSampler, partly_labelled: bool) -> Pack | None:
     """The pack of one domain, or None if its dialogues give no opening."""
     schema = pool.schema.restricted([domain])
     if partly_labelled:
@@ -46,12 +45,11 @@ def extract_pack(dialogues: Sequence[Dialogue], domain: str, pool: ValuePool, pa
         return None
     for kind, entry in framed(pairs, domain, pool):
         found[kind].setdefault(entry.text, entry)
-    seen = seen_values(dialogues)
     slots = {}
     for slot, declared in schema.items():
-        closed = declared.values and declared.type != "open"
-        examples = () if closed else tuple(map(escape, seen.get(slot, ())))
-        fields = declared.model_dump() | {"values": tuple(map(escape, declared.values)), "examples": examples}
+        later = tuple(name_of(second) for first, second in pool.constraints.ordered if first == slot)
+        fields = declared.model_dump() | {"values": tuple(map(escape, declared.values)), "before": later}
+        fields["examples"] = tuple(_examples(slot, pool))
         slots[name_of(slot)] = PackSlot.model_validate(fields)
     return Pack(
         domain=domain,
@@ -65,6 +63,14 @@ def extract_pack(dialogues: Sequence[Dialogue], domain: str, pool: ValuePool, pa
     )
 
 
+def _examples(slot: str, pool: ValueSampler) -> Iterator[Entry]:
+    """The seen values, each with its dialogue where it may be copied."""
+    for known in pool.entries[slot].values():
+        if known.donor:
+            ids, digests = Origin.of(known.donor) if pool.donor(slot, known.text) else ((), ())
+            yield Entry(text=escape(known.text), sources=ids, digests=digests)
+
+
 def _chunks(pairs: list[Pair], schema: Schema) -> Iterator[tuple[str, str]]:
     """The opening runs to the first change, and the closing from after the last. No cut parts an offer from its yes."""
     spoken = len(pairs) - (bool(pairs) and "\nU:" not in str(pairs[-1]))
@@ -73,15 +79,15 @@ def _chunks(pairs: list[Pair], schema: Schema) -> Iterator[tuple[str, str]]:
         return
     pairs = [_loosened(pair, schema) for pair in pairs]
     inside = {at for number, pair in enumerate(pairs) for at in range(pair.since + 1, number + 1)}
-    starts = [at for at in range(changing[0] + 1, spoken + 1) if at not in inside] or [spoken]
-    end = next((at for at in starts if at > changing[-1]), starts[-1])
-    bounds = [0, *(at for at in starts if at <= end)]
+    inside.update(at for turns in digressions(pairs) if turns[-1] <= changing[-1] for at in turns[1:])
+    end = changing[-1] + 1
+    bounds = [0, *(at for at in range(changing[0] + 1, end) if at not in inside), end]
     for start, stop in pairwise(bounds):
         kind = "middles" if start else "openings"
         yield kind, _text(pairs[start:stop], kind)
         for shorter in _shorter(pairs[stop - 1]):
             yield kind, _text([*pairs[start : stop - 1], shorter], kind)
-    if pairs[end:]:
+    if pairs[end:] and end not in inside:
         yield "closings", _text(pairs[end:], "closings")
     if end < spoken - 1 and spoken - 1 not in inside:  # the farewell alone seldom needs an earlier value
         yield "closings", _text(pairs[spoken - 1 :], "closings")

@@ -65,7 +65,7 @@ class Velocidapter(Augmenter):
             place, credit = (str(pack), f"pack:{Path(pack).resolve().stem}") if pack else (f"The {domain} pack", "")
             grammar = Grammar(content, domain, self.schema.restricted([domain]), place, credit)
             self.grammars[domain.casefold()] = grammar
-            self.schema |= grammar.stock.pool.schema
+            self.schema |= grammar.realizer.sampler.schema
             if pack is not None:
                 self.declares = grammar.declared
 
@@ -109,10 +109,11 @@ class Velocidapter(Augmenter):
             return None
         for _ in range(_ATTEMPTS):
             options = grammar.sample(rng)
-            filled = options and grammar.stock.fill([option.chunk for option in options], rng)
-            if options and filled and filled[0][-1].state:
-                made = self.synthetic(filled[0], (grammar.domain,), [option.origin for option in options])
-                made.spans = filled[1]
+            filled = options and grammar.realizer.fill([option.chunk for option in options], rng)
+            if options and filled and filled.turns[-1].state:
+                donors = [grammar.donors[drawn] for drawn in filled.drawn if drawn in grammar.donors]
+                made = self.synthetic(filled.turns, (grammar.domain,), [*(o.origin for o in options), *donors])
+                made.spans = filled.spans
                 return made
         return None
 

@@ -40,13 +40,6 @@ class _Part(BaseModel):
         return {str(key).lower(): value for key, value in content.items() if value is not None}
 
 
-class PackSlot(_Part, Slot):
-    """A slot of a schema. `examples` show the generators what to invent, and `distractors` fill `[other:slot]`."""
-
-    examples: Texts = ()
-    distractors: Texts = ()
-
-
 class Rules(_Part):
     required: Texts = ()
     together: tuple[Texts, ...] = ()
@@ -55,7 +48,7 @@ class Rules(_Part):
 
 
 class Entry(_Part):
-    """A chunk, how often to draw it, and the ids and digests of the dialogues that it was taken from."""
+    """A chunk or an example, how often to draw it, and the ids and digests of the dialogues that it was taken from."""
 
     text: str
     weight: float = Field(default=1, gt=0, le=1e6)
@@ -77,6 +70,15 @@ def _entry(content: Any) -> Any:
 
 
 Entries = Annotated[tuple[Annotated[Entry, BeforeValidator(_entry)], ...], BeforeValidator(_many)]
+
+
+class PackSlot(_Part, Slot):
+    """A slot of a schema. `examples` show what to draw and to invent, and `distractors` fill `[other:slot]`."""
+
+    examples: Entries = ()
+    distractors: Texts = ()
+
+
 Length = Annotated[int, Field(ge=1, le=MAX_TURNS)]
 
 
@@ -99,7 +101,7 @@ class Pack(_Part):
     def texts(self) -> Iterator[str]:
         """Every line and value that may hold alternatives."""
         for slot in self.slots.values():
-            yield from (*slot.values, *slot.examples, *slot.distractors)
+            yield from (*slot.values, *(example.text for example in slot.examples), *slot.distractors)
         for values in self.fillers.values():
             yield from values
         for entry in (*self.openings, *self.middles, *self.closings):
@@ -145,6 +147,8 @@ def write_pack(pack: Pack, path: str | Path, inputs: Inputs = ()) -> None:
         for number, entry in enumerate(content.get(kind, ())):
             entry["text"] = entry["text"].rstrip("\n") + "\n"
             content[kind][number] = entry if len(entry) > 1 else entry["text"]
+    for slot in content["slots"].values():
+        slot |= {"examples": [x if len(x) > 1 else x["text"] for x in slot["examples"]]} if "examples" in slot else {}
     text = yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)
     with replace_file(path, inputs) as draft:
         draft.write_text(text, encoding="utf-8")

@@ -7,14 +7,14 @@ from itertools import accumulate
 from random import Random
 from typing import Generic, NamedTuple, TypeVar
 
-from fewturn.augmentation.chunks import Chunk, Effect, Mark, Notation, is_silent, utterances
+from fewturn.augmentation.chunks import Chunk, Effect, Mark, Notation, expand, is_silent, utterances
 from fewturn.augmentation.contract import Origin
 from fewturn.dialogues.model import name_of
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
 
 from .pack import KINDS, MAX_TURNS, Entry, Pack
-from .slots import declared_by, full_names, named, stock_of
+from .slots import declared_by, full_names, named, realizer_of
 
 _T = TypeVar("_T")
 _DETOURS = (0, 1, 1, 2)
@@ -46,8 +46,15 @@ class Grammar:
     def __init__(self, pack: Pack, domain: str, data: Schema, place: str, credit: str = "") -> None:
         self.domain, self.length, self.mind_changes = domain, pack.length, pack.mind_changes
         names = full_names(pack, domain, data)
-        self.stock = stock_of(pack, names, data, place)
+        self.realizer = realizer_of(pack, names, data, place)
         self.notation = Notation(names, pack.fillers)
+        self.donors = {
+            (names[name], value): Origin(example.sources, example.digests)
+            for name, slot in pack.slots.items()
+            for example in slot.examples
+            for value in (expand(example.text, place) if example.sources else ())
+        }
+        """The dialogue that each example came from."""
         self.declared = declared_by(pack, names)
 
         def bits(slots: Sequence[str]) -> int:
@@ -86,9 +93,9 @@ class Grammar:
         return {effect: Menu(options) for effect, options in groups.items()}
 
     def _check_values(self, chunk: Chunk, place: str) -> None:
-        pool = self.stock.pool
+        pool = self.realizer.sampler
         for mark in (part for turn in chunk.turns for line in turn for part in line[0] if isinstance(part, Mark)):
-            if mark.op != "fill" and not is_silent(mark) and not pool.can_draw(mark.slot):
+            if mark.op not in ("fill", "code") and not is_silent(mark) and not pool.can_draw(mark.slot):
                 name = name_of(mark.slot)
                 raise FewturnError(f"{place}: {name} has no value to say. List some, or write [{name}=yes].")
 

@@ -4,30 +4,16 @@ import re
 from collections.abc import Collection, Sequence
 
 from fewturn.augmentation.chunks import expand
-from fewturn.augmentation.filling import Stock
-from fewturn.augmentation.pool import ValuePool
-from fewturn.dialogues.inference import infer_schema, words_of
+from fewturn.augmentation.constraints import starts_before
+from fewturn.augmentation.realize import Realizer
+from fewturn.augmentation.sampler import ValueSampler
+from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.model import name_of
 from fewturn.dialogues.normalize import is_implicit, normalize
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.errors import FewturnError, unknown
 
 from .pack import Pack
-
-_EARLY = re.compile("leav|depart|start|begin|pick.?up", re.IGNORECASE)
-_LATE = re.compile("arriv|(?<![a-z])end|finish|drop.?off", re.IGNORECASE)
-
-
-def starts_before(first: str, second: str) -> bool:
-    """Whether the names of two time slots show their order, as `leave_at` and `arrive_by` do."""
-    return bool(_EARLY.search(first) and _LATE.search(second))
-
-
-def is_name(slot: str, values: Sequence[str]) -> bool:
-    """Whether an open slot holds names of any length: it says so, or most of its values are several words."""
-    if any(character.isdigit() or character == "." for value in values for character in value):
-        return False
-    return "name" in words_of(slot).split() or 2 * sum(" " in value for value in values) > len(values)
 
 
 def squashed(name: str) -> str:
@@ -50,7 +36,7 @@ def named(names: dict[str, str], asked: Sequence[str], place: str) -> list[str]:
     return [names[name] for name in asked]
 
 
-def stock_of(pack: Pack, names: dict[str, str], data: Schema, place: str) -> Stock:
+def realizer_of(pack: Pack, names: dict[str, str], data: Schema, place: str) -> Realizer:
     """The pack's values, within the closed sets of `data`, and the questions and constraints of both."""
 
     def written(texts: Sequence[str], what: str) -> list[str]:
@@ -66,7 +52,7 @@ def stock_of(pack: Pack, names: dict[str, str], data: Schema, place: str) -> Sto
         if theirs.type == "categorical" and theirs.values:
             closed = {normalize(value): value for value in theirs.values}
             values = [closed[key] for value in values if (key := normalize(value)) in closed] or list(theirs.values)
-        examples[slot] = written(own.examples, f"slot {name}")
+        examples[slot] = written([example.text for example in own.examples], f"slot {name}")
         distractors[slot] = [v for v in written(own.distractors, f"slot {name}") if not is_implicit(v)]
         constraints = {
             key: [name_of(other) for other in named(names, getattr(own, key), f"{place}, slot {name}")]
@@ -78,6 +64,9 @@ def stock_of(pack: Pack, names: dict[str, str], data: Schema, place: str) -> Sto
             description=own.description or theirs.description,
             questions=tuple(dict.fromkeys((*own.questions, *theirs.questions))),
             values=tuple(values),
+            pattern=own.pattern or theirs.pattern,
+            min=theirs.min if own.min is None else own.min,
+            max=theirs.max if own.max is None else own.max,
             **{key: tuple(dict.fromkeys(others)) for key, others in constraints.items()},
         )
     schema = _ordered(infer_schema([], Schema(slots)))
@@ -85,8 +74,7 @@ def stock_of(pack: Pack, names: dict[str, str], data: Schema, place: str) -> Sto
         if not texts or name.casefold() in map(str.casefold, names):
             raise FewturnError(f"{place}: the filler {name} has no values, or a slot's name. Mend or remove it.")
     fillers = {name: written(values, f"filler {name}") for name, values in pack.fillers.items()}
-    any_length = [slot for slot, known in schema.items() if is_name(name_of(slot), [*known.values, *examples[slot]])]
-    return Stock(ValuePool(schema, examples, pack.invented, any_length), distractors, fillers)
+    return Realizer(ValueSampler(schema, (), examples, pack.invented), distractors, fillers)
 
 
 def declared_by(pack: Pack, names: dict[str, str]) -> Schema:
@@ -103,8 +91,13 @@ def declared_by(pack: Pack, names: dict[str, str]) -> Schema:
     return Schema(slots)
 
 
+def _precedes(schema: Schema, first: str, second: str) -> bool:
+    alike = first != second and schema[first].type == schema[second].type
+    return alike and starts_before(name_of(first), name_of(second))
+
+
 def _ordered(schema: Schema) -> Schema:
-    """Orders by their names the times that have no stated order."""
-    loose = [name for name, slot in schema.items() if slot.type == "time" and not slot.before]
-    later = {a: tuple(name_of(b) for b in loose if a != b and starts_before(name_of(a), name_of(b))) for a in loose}
+    """Orders by their names the times and dates that have no stated order."""
+    loose = [name for name, slot in schema.items() if slot.type in ("time", "date") and not slot.before]
+    later = {a: tuple(name_of(b) for b in loose if _precedes(schema, a, b)) for a in loose}
     return schema | Schema({name: Slot(before=others) for name, others in later.items()})

@@ -7,7 +7,7 @@ from fewturn.errors import FewturnError
 
 if TYPE_CHECKING:
     from fewturn.augmentation.run import augment
-    from fewturn.coco.neural.training import train_coco
+    from fewturn.augmenters.coco.neural.training import train_coco  # noqa: TID251
     from fewturn.dialogues.schema import Schema
     from fewturn.dialogues.shots import sample_shots
     from fewturn.evaluation import cross_validate, evaluate
@@ -41,7 +41,7 @@ _HOMES = {
     "score": "scoring.score",
     "stress": "robustness.run",
     "train": "tracker.training",
-    "train_coco": "coco.neural.training",
+    "train_coco": "augmenters.coco.neural.training",
     "write_report": "pages.report",
 }
 __all__ = [

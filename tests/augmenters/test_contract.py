@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from stand_ins import plain_coco
 
 from fewturn import FewturnError, augment, load_dataset, plugins, sample_shots
-from fewturn.augmentation import drawing
+from fewturn.augmentation import streams
 from fewturn.augmentation.columns import dialogue_table
 from fewturn.augmentation.contract import Augmenter
 from fewturn.augmentation.run import GROUP
@@ -333,7 +333,7 @@ def test_bad_arguments(seeds, arguments, message):
 
 def test_many_rows_live_in_a_file_and_are_the_same(seeds, made, monkeypatch):
     in_memory = made("values")
-    monkeypatch.setattr(drawing, "ROWS_IN_MEMORY", 100)
+    monkeypatch.setattr(streams, "ROWS_IN_MEMORY", 100)
     spilled = augment(seeds, "values", 400, seed=1)
     assert spilled.cache_files and not in_memory.cache_files
     assert (spilled.to_list(), about(spilled), spilled.features) == (

@@ -7,6 +7,7 @@ from fewturn.dialogues.about import about
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 
 TO, BOTH = {"cab-to": "Ely"}, {"cab-to": "Ely", "cab-at": "10:00"}
+HULL = {"cab-to": "Hull"}
 
 
 def systems(rows):
@@ -27,14 +28,23 @@ def test_only_pairs_with_matching_functions_chain(caplog):
 
 
 def test_an_empty_state_is_no_start_and_no_pair_repeats():
-    turns = [("0", "Hello.", {}), *((str(n), "Hm.", {}) for n in (1, 2, 3)), ("4", "To Ely.", TO)]
-    found = systems(augment(to_dataset([dialogue("a", *turns)]), "nshot", 300))
-    assert found == {"034", "0134", "0234", "01234", "02134"}
+    turns = [("0", "Hello.", {}), ("1", "Hm.", {}), ("2", "To Ely.", TO)]
+    sources = [dialogue("a", *turns), dialogue("b", ("3", "Hi.", {}), ("4", "Well.", {}), ("5", "Hull.", HULL))]
+    assert systems(augment(to_dataset(sources), "nshot", 300)) == {x + y + z for x in "03" for y in "14" for z in "25"}
+
+
+def test_a_long_digression_stays_whole_and_a_row_has_one_sources_alone():
+    def source(name):
+        asides = [[(f"{name}{n}", "And my flight?", state) for n in range(3)] for state in (TO, BOTH)]
+        return dialogue(name, ("", "To Ely.", TO), *asides[0], ("+", "At 10:00.", BOTH), *asides[1])
+
+    found = systems(augment(to_dataset([source("a"), source("b")]), "nshot", 100))
+    assert found == {"a0a1a2+a0a1a2", "b0b1b2+b0b1b2"}
 
 
 def test_paths_are_sampled_and_never_listed():
-    turns = [(f"{n} ", "Hm.", TO) for n in range(40)]
-    rows = augment(to_dataset([dialogue("a", ("", "To Ely.", TO), *turns)]), "nshot", 50)
+    turns = [("No" + "!" * n, f"At 14:{n}.", {"cab-at": f"14:{n}"}) for n in range(10, 50)]
+    rows = augment(to_dataset([dialogue("a", *turns)]), "nshot", 50)
     assert about(rows).recipe["new_chains"] > 30
 
 

@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 from builders import dialogue
 
-from fewturn.coco.filters import Detection, asks_no_more, match_values
-from fewturn.coco.goals import Goal
-from fewturn.coco.models import Models
-from fewturn.coco.rewriting import Rewriter
-from fewturn.coco.sites import sites_of
+from fewturn.augmenters.coco.filters import Detection, asks_no_more, match_values
+from fewturn.augmenters.coco.goals import Goal
+from fewturn.augmenters.coco.models import Models
+from fewturn.augmenters.coco.rewriting import Rewriter
+from fewturn.augmenters.coco.sites import sites_of
 
 TWO, WIFI, NORTH = {"inn-people": "2"}, {"inn-internet": "yes"}, {"inn-area": "north"}
 

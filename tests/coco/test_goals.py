@@ -5,11 +5,11 @@ from random import Random
 import pytest
 from builders import dialogue
 
-from fewturn.coco.combinations import count_partners
-from fewturn.coco.goals import draw_goal, state_after
-from fewturn.coco.sites import sites_of
-from fewturn.coco.substitution import substitute
-from fewturn.coco.values import NewValues
+from fewturn.augmenters.coco.combinations import count_partners
+from fewturn.augmenters.coco.goals import draw_goal, state_after
+from fewturn.augmenters.coco.sites import sites_of
+from fewturn.augmenters.coco.substitution import substitute
+from fewturn.augmenters.coco.values import NewValues
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.normalize import normalize
 from fewturn.dialogues.schema import Schema

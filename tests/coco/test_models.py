@@ -11,16 +11,16 @@ from peft import PeftModel
 from transformers import T5Config, T5ForConditionalGeneration
 
 from fewturn import FewturnError, augment, train_coco
-from fewturn.coco.folder import SHIPPED, read_record
-from fewturn.coco.lessons import Variations, real_lessons
-from fewturn.coco.memory import remembered
-from fewturn.coco.models import Models
-from fewturn.coco.neural.beams import Choice, beam_search
-from fewturn.coco.neural.generator import Generator
-from fewturn.coco.neural.loading import load_base
-from fewturn.coco.neural.lora import encode, tuned
-from fewturn.coco.values import NewValues
-from fewturn.coco.wording import case_for
+from fewturn.augmenters.coco.cache import remembered
+from fewturn.augmenters.coco.examples import Variations, real_examples
+from fewturn.augmenters.coco.folder import SHIPPED, read_record
+from fewturn.augmenters.coco.models import Models
+from fewturn.augmenters.coco.neural.beams import Choice, beam_search
+from fewturn.augmenters.coco.neural.generator import Generator
+from fewturn.augmenters.coco.neural.loading import load_base
+from fewturn.augmenters.coco.neural.lora import encode, tuned
+from fewturn.augmenters.coco.prompts import case_for
+from fewturn.augmenters.coco.values import NewValues
 from fewturn.dialogues.align import find
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
@@ -54,16 +54,16 @@ def test_beam_search_agrees_with_transformers():
 def test_variations_keep_text_and_labels_together(trips):
     dialogues = list(iter_dialogues(trips))
     schema = infer_schema(dialogues)
-    lessons = list(real_lessons(dialogues, schema))
-    assert [lesson.exact for lesson in lessons] == [True, True, False] * 3
-    variations = Variations(lessons, NewValues(schema, dialogues, "mixed", "train"), Random(0))
-    varied = [variations.of(lesson) for lesson in lessons[:2] * 150]
-    for lesson in varied:
-        said = {slot: lesson.user[slice(*places[0])].lower() for slot, places in lesson.mentions.items()}
+    examples = list(real_examples(dialogues, schema))
+    assert [example.exact for example in examples] == [True, True, False] * 3
+    variations = Variations(examples, NewValues(schema, dialogues, "mixed", "train"), Random(0))
+    varied = [variations.of(example) for example in examples[:2] * 150]
+    for example in varied:
+        said = {slot: example.user[slice(*places[0])].lower() for slot, places in example.mentions.items()}
         assert said == {
-            slot: said[slot] if value == "yes" else value.lower() for slot, value in lesson.values.items()
-        } and set(said) <= set(lesson.schema)
-    assert len({lesson.domain for lesson in varied}) > 5 and max(len(lesson.values) for lesson in varied) > 2
+            slot: said[slot] if value == "yes" else value.lower() for slot, value in example.values.items()
+        } and set(said) <= set(example.schema)
+    assert len({example.domain for example in varied}) > 5 and max(len(example.values) for example in varied) > 2
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +114,7 @@ def test_the_command_goes_on_from_earlier_models(two_domains, tiny, cli, tmp_pat
         ("fewturn.json", b'"format": 1', b'"format": 2', "has format 2"),
         ("fewturn.json", b'"domains"', b'"domain"', "bad domains"),
         ("fewturn.json", b'"base_fingerprint": "', b'"base_fingerprint": "0', "their own base"),
-        ("generator/extras.safetensors", b"{", b"[", "generator cannot be read"),
+        ("generator/extras.safetensors", b"{", b"[", "does not match its checksum"),
     ],
 )
 def test_damaged_models_get_one_message(trips, tiny, tmp_path, file, old, new, message):

@@ -16,8 +16,8 @@ from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.formats.write import write_file
 from fewturn.tracker.generative.examples import slot_examples
-from fewturn.tracker.job import training_rows
 from fewturn.tracker.generative.topics import Topics
+from fewturn.tracker.job import training_rows
 
 pytestmark = pytest.mark.usefixtures("plain")
 
@@ -83,7 +83,11 @@ def test_comprehension_rows_ask_about_the_new_turn_alone(trips):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"combinations": "rar"}, "Did you mean 'rare'"), ({"values": "new"}, "in-domain"), ({"models": "."}, "no CoCo")],
+    [
+        ({"combinations": "rar"}, "Did you mean 'rare'"),
+        ({"values": "new"}, "in-domain"),
+        ({"models": "."}, "no fewturn coco"),
+    ],
 )
 def test_bad_options(trips, options, message):
     with pytest.raises(FewturnError, match=message):

@@ -5,10 +5,12 @@ from dataclasses import replace
 import pytest
 
 from fewturn import FewturnError, augment, counterfactual_set, load_dataset, stress, train
+from fewturn.dialogues.about import about
 from fewturn.dialogues.model import Turn
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.formats.write import write_file
-from fewturn.tracker.generative.adapter import Adapter, Change
+from fewturn.tracker.generative.adapter import Adapter
+from fewturn.tracker.updates import Update
 
 pytestmark = pytest.mark.usefixtures("plain")
 
@@ -34,6 +36,14 @@ def parrot():
 @pytest.fixture(scope="module")
 def tracker(trips, tiny_t5):
     return train(trips.select([0]), base=tiny_t5, steps=0, augment=None)
+
+
+def reworded(rows):
+    """So that they no longer pass for the training dialogue with other values."""
+    talks = iter_dialogues(rows)
+    return to_dataset(
+        [replace(d, turns=[*d.turns[:-1], replace(d.turns[-1], user="Cheers.")]) for d in talks], about(rows)
+    )
 
 
 def test_a_tracker_that_recalls_its_values_is_found_out(trips, parrot):
@@ -80,12 +90,12 @@ def test_the_set_is_seeded_and_shares_no_unseen_value_with_training(trips):
 
 
 def test_a_tracker_scores_as_its_own_track_function_does(trips, tracker, parrot, monkeypatch):
-    def changes(self, points):
-        said = (parrot([{"user": turns[index].user}]) for turns, index in points)
-        return [{slot: Change(value, 1) for slot, value in state.items()} for state in said]
+    def updates(turn):
+        return [Update(slot, "set", value) for slot, value in parrot([{"user": turn.user}]).items()]
 
-    monkeypatch.setattr(Adapter, "changes", changes)
-    rows = counterfactual_set(trips.select([1, 2]), values="in-domain")
+    engine = Adapter.engine([*tracker.adapters.values()] if isinstance(tracker.adapters, dict) else tracker.adapters)
+    monkeypatch.setattr(type(engine), "track", lambda _, dialogues, now: [list(map(updates, d)) for d in dialogues])
+    rows = counterfactual_set(reworded(trips.select([1, 2])), values="in-domain")
     result = stress(tracker, rows).to_dict()
     assert result == stress(tracker.track, rows).to_dict()
     assert result["settings"]["substitution"]["jga"] == 100 > result["settings"]["rare"]["jga"]
@@ -120,7 +130,7 @@ def test_another_system_is_scored_on_the_written_set(trips, parrot, cli, tmp_pat
 
 def test_the_command_stresses_an_adapter(trips, tracker, cli, tmp_path):
     tracker.save_pretrained(tmp_path / "adapter")
-    write_file(trips.select([1]), tmp_path / "test.jsonl")
+    write_file(reworded(trips.select([1])), tmp_path / "test.jsonl")
     done = cli("stress", tmp_path / "test.jsonl", "--adapter", tmp_path / "adapter")
     assert done.status == 0 and all(name in done.out for name in (*ALTERED, "Predicting nothing", "3 turns"))
 
@@ -135,7 +145,7 @@ def test_the_command_stresses_an_adapter(trips, tracker, cli, tmp_path):
         ("trips.jsonl --predictions set.jsonl", "against their counterfactual set"),
         ("trips.jsonl -o new.jsonl --values odd", "in-domain"),
         ("set.jsonl --predictions set.jsonl --seed 2", "seed has no effect"),
-        ("set.jsonl --predictions other.jsonl", "no state for turn 1"),
+        ("set.jsonl --predictions other.jsonl", "no state for turn"),
         ("cut.jsonl --predictions set.jsonl", "fits no dialogue"),
     ],
 )

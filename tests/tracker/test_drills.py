@@ -9,7 +9,7 @@ from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.normalize import is_implicit
 from fewturn.tracker.generative.drills import Drills
 from fewturn.tracker.generative.habits import Habits
-from fewturn.tracker.generative.kindred import kindred_values
+from fewturn.tracker.generative.similar_values import similar_values
 from fewturn.tracker.generative.topics import Topics
 
 BUS = {
@@ -74,8 +74,8 @@ def test_the_adapters_other_domains_are_foreign():
     assert "cafe" not in Topics("cafe", schema, []).others
 
 
-def test_kindred_values_come_for_common_words_and_not_for_names(flan):
+def test_similar_values_come_for_common_words_and_not_for_names(flan):
     seen = {"r-food": ["mexican", "british"], "r-name": ["golden fern house", "the otter"]}
-    kindred = kindred_values(infer_schema([], Schema.from_dict({"r": {"food": {}, "name": {}}})), seen, flan)
-    assert list(kindred) == ["r-food"]
-    assert {"mexican", "italian", "greek"} <= {*kindred["r-food"]}
+    similar = similar_values(infer_schema([], Schema.from_dict({"r": {"food": {}, "name": {}}})), seen, flan)
+    assert list(similar) == ["r-food"]
+    assert {"mexican", "italian", "greek"} <= {*similar["r-food"]}

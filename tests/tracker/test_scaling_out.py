@@ -99,7 +99,7 @@ def test_tracking_holds_one_chunk_of_dialogues_at_a_time(saved, example, monkeyp
     sizes = []
     monkeypatch.setattr(tracker_module, "_TURNS_AT_ONCE", 8)
     monkeypatch.setattr(Tracker, "_changes", lambda _, points: sizes.append(len(points)) or [{}] * len(points))
-    monkeypatch.setattr("fewturn.augmentation.drawing.ROWS_IN_MEMORY", 5)
+    monkeypatch.setattr("fewturn.augmentation.streams.ROWS_IN_MEMORY", 5)
     dialogues = load_dataset(example / "test.jsonl")
     tracked = Tracker.from_pretrained(saved).track_dataset(dialogues)
     assert max(sizes) < 16 < sum(sizes)

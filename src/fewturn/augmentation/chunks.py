@@ -3,13 +3,16 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
+from fewturn.augmentation.kinds import words_in
+from fewturn.augmentation.lexicon import FUNCTION_WORDS
 from fewturn.dialogues.align import Speaker
-from fewturn.dialogues.normalize import is_implicit
+from fewturn.dialogues.normalize import is_implicit, normalize, split_items
+from fewturn.dialogues.spellings import times_in
 from fewturn.errors import FewturnError, unknown
 
 MAX_WORDINGS = 5_000
@@ -18,9 +21,10 @@ MAX_SHAPES = 500
 """Of one chunk: combinations of alternatives that differ in their placeholders."""
 
 _SPEAKERS: dict[str, Speaker] = {"u": "user", "user": "user", "s": "system", "system": "system"}
+_SILENT = ("put", "copy", "accept", "decline", "needs", "unless")
 _PLACEHOLDER = re.compile(r"(\[[^\[\]]*\])")
 _MARK = re.compile(
-    r"\s*(?:(?P<op>new|same|old|any|offer|accept|needs|unless|other)(?P<tag>\d*)\s*:)?"
+    r"\s*(?:(?P<op>new|same|old|any|offer|accept|needs|unless|other|code)(?P<tag>\d*)\s*:)?"
     r"(?P<name>[^=~]+)(?:~(?P<like>.+)|=(?P<value>.*))?",
     re.IGNORECASE,
 )
@@ -68,6 +72,8 @@ class Chunk:
     effect: Effect
     share: float
     """Of the wordings of the text that it came from."""
+    fixed: frozenset[str]
+    """The values that it sets, and the words and times of its lines that have one wording. Drawn values avoid them."""
 
 
 class Flags:
@@ -83,13 +89,15 @@ class Flags:
         """None when the marks contradict each other."""
         needs = forbids = on = off = 0
         for mark in marks:
-            if mark.op in ("fill", "other", "old", "any"):
+            if mark.op in ("fill", "code", "other", "old", "any"):
                 continue
             has = self.has[mark.slot]
             said, offered = has << 1, has << 2
             want, refuse = (has, 0) if mark.changes else (0, has)
             if mark.op == "same" or (mark.op == "set" and not mark.changes and on & has):
                 want, refuse, gain, loss = has | said, 0, 0, 0
+            elif mark.op == "decline":
+                want, refuse, gain, loss = 0, 0, 0, has | said | offered
             elif mark.op == "offer":
                 want, refuse, gain, loss = 0, 0, offered, 0
             elif mark.op in ("needs", "unless"):
@@ -163,7 +171,8 @@ class Notation:
             if effect := self.flags.effect(mark for marks, _ in choice for mark in marks):
                 said: list[Line] = [((),)] * (lines[0][0] == "user") + [tuple(wordings) for _, wordings in choice]
                 turns = tuple(zip(said[::2], [*said[1::2], ((),)], strict=False))
-                chunks.append(Chunk(turns, effect, math.prod(len(wordings) for _, wordings in choice) / totals))
+                share = math.prod(len(wordings) for _, wordings in choice) / totals
+                chunks.append(Chunk(turns, effect, share, frozenset(_fixed(said))))
         return chunks
 
     def _kinds(self, line: str, speaker: Speaker, place: str) -> dict[tuple[Mark, ...], list[Wording]]:
@@ -191,6 +200,8 @@ class Notation:
         if not match or (match["value"] is not None and op not in ("", "new")):
             raise FewturnError(f"{place}: [{text.translate(_RESTORE)}] is no placeholder. See docs/packs.md.")
         name = match["name"].strip().translate(_RESTORE)
+        if op == "code":
+            return Mark("code", "", name)
         if not op and match["value"] is None and name.casefold() in self._fillers:
             return Mark("fill", self._fillers[name.casefold()])
         slot, like = self._slot(name, place), (match["like"] or "").strip().translate(_RESTORE)
@@ -198,6 +209,8 @@ class Notation:
             kind = op if op and op != "new" else "set"
             return Mark(kind, slot, match["tag"] or "", like, changes=op in ("new", "needs"))
         value = match["value"].strip()
+        if value == "?":
+            return Mark("decline", slot)
         if value.startswith("@"):
             return Mark("copy", slot, self._slot(value[1:].translate(_RESTORE), place), changes=op == "new")
         return Mark("put", slot, value.translate(_RESTORE), changes=op == "new" or not value)
@@ -208,8 +221,18 @@ class Notation:
         raise FewturnError(f"{place}: {unknown('slot', name, {*self._slots, *self._fillers})}")
 
 
+def _fixed(lines: Iterable[Line]) -> Iterator[str]:
+    for line in lines:
+        for part in line[0]:
+            if isinstance(part, Mark):
+                yield from map(normalize, split_items(part.detail)) if part.op == "put" else ()
+            elif len(line) == 1:
+                yield from (normalize(word) for word in words_in(part) if word not in FUNCTION_WORDS)
+                yield from (clock for time in times_in(part) for clock in time.readings)
+
+
 def is_silent(part: str | Mark) -> bool:
-    return part.isspace() if isinstance(part, str) else part.op in ("put", "copy", "accept", "needs", "unless")
+    return part.isspace() if isinstance(part, str) else part.op in _SILENT
 
 
 def utterances(text: str, place: str) -> Sequence[tuple[Speaker, str]]:

@@ -11,11 +11,12 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from datasets import Dataset
 
-from fewturn.augmentation.pool import ValuePool
+from fewturn.augmentation.sampler import ValueSampler
 from fewturn.dialogues.about import about
 from fewturn.dialogues.align import Span
 from fewturn.dialogues.comprehension import comprehension_rows, from_comprehension
-from fewturn.dialogues.inference import infer_schema, seen_values
+from fewturn.dialogues.digests import is_exact, masked_digest
+from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.model import Dialogue, Turn, require_labels
 from fewturn.dialogues.respelling import respelled
 from fewturn.dialogues.rows import (
@@ -43,7 +44,9 @@ class Origin(NamedTuple):
 
     @classmethod
     def of(cls, dialogue: Dialogue) -> "Origin":
-        return cls(dialogue.sources or (dialogue.id,), dialogue.source_digests or (dialogue.digest(),))
+        digests = dialogue.source_digests or (masked_digest(dialogue),)
+        unnamed = is_exact(dialogue.id) and dialogue.id == dialogue.digest()  # as a SQuAD context is
+        return cls(dialogue.sources or (digests if unnamed else (dialogue.id,)), digests)
 
 
 @dataclass(slots=True)
@@ -83,7 +86,7 @@ class Augmenter(ABC):
         self.dialogues = respelled(list(iter_dialogues(dataset)), declared)
         require_labels(self.dialogues, "augmenting")
         self.schema = infer_schema(self.dialogues, declared)
-        self.pool = ValuePool(self.schema, seen_values(self.dialogues))
+        self.pool = ValueSampler(self.schema, self.dialogues)
         self._origins: dict[str, tuple[Dialogue, Origin] | None] = {source.id: None for source in self.dialogues}
         self.declares = Schema()
         """What the method adds to the declared schema of its rows."""
@@ -170,7 +173,7 @@ def for_domain(fitted: Mapping[str, _T], source: Dialogue, rng: Random) -> _T | 
 def _code_digest(method: type) -> str:
     """A digest of the method's own code and of the core code under it."""
     core = Path(__file__).parents[1]
-    files = {path for package in ("augmentation", "coco", "dialogues") for path in (core / package).rglob("*.py")}
+    files = {path for package in ("augmentation", "dialogues") for path in (core / package).rglob("*.py")}
     digest = hashlib.sha256()
     file = getattr(inspect.getmodule(method), "__file__", None)
     if file and Path(file).is_file():

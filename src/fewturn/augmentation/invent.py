@@ -7,6 +7,8 @@ from string import ascii_lowercase, ascii_uppercase, digits
 
 from fewturn.augmentation import lexicon
 from fewturn.augmentation.lexicon import COMPANY_WORDS, FUNCTION_WORDS, PLACE_WORDS, STREET_WORDS, TITLES
+from fewturn.augmentation.moves import MONTHS, moved_date
+from fewturn.augmentation.surface import numeral_like
 
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W\d]{2,})?")
 _CODE_PREFIX = re.compile(r"\W*[A-Za-z]+(?=\W?\d{4})")
@@ -92,6 +94,28 @@ def email(example: str, rng: Random) -> str:
     return re.sub(r"\d+|[^\W\d_]+", other, mailbox) + f"@{host}"
 
 
+def clock_time(rng: Random) -> str:
+    """HH:MM, mostly by day and on the quarter hour."""
+    hour = rng.randrange(7, 23) if rng.random() < 0.85 else rng.randrange(24)
+    return f"{hour:02}:{rng.choice((0, 15, 30, 45)) if rng.random() < 0.85 else rng.randrange(0, 60, 5):02}"
+
+
+def calendar_date(rng: Random, months: int = 12) -> str:
+    """A day in one of the year's last `months`."""
+    day, month = rng.randint(1, 28), MONTHS[-rng.randint(1, months)]
+    nth = numeral_like("1st", day, ordinal=True)
+    return rng.choice((f"{month} {nth}", f"{month} {nth}", f"{nth} of {month}", f"{day} {month}"))
+
+
+def date(example: str, rng: Random) -> str:
+    """Another day in the words of `example`, or else a day of the calendar."""
+    for _ in range(4):
+        days = rng.randint(-14, 14) if any(map(str.isdigit, example)) else rng.randint(-3, 3)
+        if moved := moved_date(example, (days, rng.randint(-2, 6) * (not re.search(r"(?i)day", example)))):
+            return moved
+    return calendar_date(rng)
+
+
 INVENTORS: dict[str, Callable[[str, Random], str]] = {
     "person": person,
     "venue": venue,
@@ -104,3 +128,15 @@ INVENTORS: dict[str, Callable[[str, Random], str]] = {
     "email": email,
 }
 """By kind of value."""
+EXAMPLES = {
+    "person": "Robin Hart",
+    "company": "Hart Ltd",
+    "phone": "07700 900123",
+    "email": "robin.hart@example.com",
+    "date": "March 14th",
+    "time": "10:00",
+    "number": "3",
+    "money": "$40",
+    "duration": "3 days",
+}
+"""For a slot with no known value."""

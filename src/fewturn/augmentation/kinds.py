@@ -53,7 +53,10 @@ def subject_of(name: str, slot: Slot, values: Sequence[str]) -> str:
     if not _topic(own) and (evident or (_PERSON.search(about) and (share > 0.35 or not values))):
         return "person"
     topic = _topic(about) or ("venue" if own == "name" else "")
-    return "" if topic == "venue" and 3 * sum(" " in value for value in values) < len(values) else topic
+    topic = topic or ("venue" if own in ("from", "to", "origin") else "")
+    if topic == "venue" and 3 * sum(" " in value for value in values) < len(values):
+        return "" if "name" in own else "city"
+    return topic
 
 
 def _topic(text: str) -> str:
@@ -102,7 +105,8 @@ def _typed(value: str) -> str | None:
     if (money := readings_of("money", value, SOME_DAY)) and money[0].currency:
         return "money"
     for kind in ("date", "number", "phone", "time", "duration"):
-        if readings_of(kind, value, SOME_DAY) and (kind != "duration" or not value.isalpha()):
+        glued = kind in ("time", "duration") and (value.isalpha() or re.fullmatch(r"\d+[A-Z]", value))
+        if readings_of(kind, value, SOME_DAY) and not glued:
             return kind
     return None
 

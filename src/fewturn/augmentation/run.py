@@ -5,8 +5,10 @@ import inspect
 import json
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from random import Random
 from typing import Any
 
 import pyarrow as pa
@@ -16,7 +18,7 @@ from datasets.utils import are_progress_bars_disabled, disable_progress_bars, en
 import fewturn
 from fewturn import plugins
 from fewturn.augmentation.contract import Augmenter
-from fewturn.augmentation.drawing import Keys, Stream, gather
+from fewturn.augmentation.streams import Keys, Stream, gather
 from fewturn.dialogues.about import about, with_about
 from fewturn.dialogues.comprehension import from_comprehension
 from fewturn.dialogues.digests import masked_digest
@@ -32,6 +34,8 @@ log = logging.getLogger(__name__)
 
 GROUP = "fewturn.augmenters"
 Method = str | type[Augmenter]
+FITTED = 300
+"""The dialogues of each domain that the methods are fitted on, unless more rows than that are asked of it."""
 STREAMED_ROWS = 10_000
 """How many rows of a stream the methods are fitted on."""
 _DIGESTED_ROWS = 1000
@@ -59,6 +63,7 @@ def augment(
     dataset = pick_split(dataset, "learn")
     if isinstance(dataset, IterableDataset):
         dataset = first_rows(dataset, STREAMED_ROWS)
+    dataset = _enough(dataset, n, seed)
     facts = replace(about(dataset), schema=about(dataset).schema | read_schema(schema))
     dataset = with_about(dataset, facts)
     streams = list(_streams(dataset, methods, seed))
@@ -76,6 +81,19 @@ def augment(
         recipe |= stream.augmenter.recipe
         declared = stream.augmenter.declares | declared
     return with_about(made, replace(facts, schema=declared, recipe=recipe | _count_chains(streams)))
+
+
+def _enough(dataset: Dataset, n: int, seed: int) -> Dataset:
+    """Of a large data set, a seeded sample with as many dialogues of each domain as its share of `n` rows can use."""
+    if len(dataset) <= FITTED or is_comprehension(dataset):
+        return dataset
+    places: dict[str, list[int]] = defaultdict(list)
+    for place, domains in enumerate(dataset.select_columns("domains").with_format("arrow")[:]["domains"].to_pylist()):
+        for domain in domains:
+            places[domain.casefold()].append(place)
+    rng, share = Random(seed), max(FITTED, -(-n // max(len(places), 1)))
+    chosen = {place for own in places.values() for place in rng.sample(own, min(share, len(own)))}
+    return with_about(dataset.select(sorted(chosen)), about(dataset)) if chosen else dataset
 
 
 def _methods(method: Method | Sequence[Method], options: dict[str, Any]) -> dict[type[Augmenter], dict[str, Any]]:

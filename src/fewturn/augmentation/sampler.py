@@ -2,35 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
+from random import Random
 from typing import NamedTuple
 
-from fewturn.augmentation.kinds import PRIVATE, kind_of, subject_of, words_in
+from fewturn.augmentation.constraints import Constraints
+from fewturn.augmentation.invent import EXAMPLES, INVENTORS, calendar_date, clock_time, date, name_roles, venue
+from fewturn.augmentation.kinds import PRIVATE, QUANTITIES, kind_of, subject_of, words_in
 from fewturn.augmentation.lexicon import FUNCTION_WORDS, PLACE_WORDS
+from fewturn.augmentation.numerals import plain_value, with_number
+from fewturn.augmentation.shapes import frame_of, shape_of, suits
+from fewturn.augmentation.surface import cased_like
 from fewturn.dialogues.inference import is_yes_no, words_of
 from fewturn.dialogues.model import Dialogue, name_of
-from fewturn.dialogues.normalize import is_implicit, is_number, normalize, split_items
+from fewturn.dialogues.normalize import WEEKDAYS, is_implicit, is_number, normalize, split_items
 from fewturn.dialogues.schema import Schema
 from fewturn.values import read_value
 
-_FRAMES = {
-    "a": "a an",
-    "the": "the my our your his her their this that",
-    "subject": "i we you he she it they",
-    "be": "is was are were am be been s m re its im",
-    "have": "ve has had",
-    "to": "to",
-}
-_FRAME_OF = {word: frame for frame, words in _FRAMES.items() for word in words.split()}
-
-
-def frame_of(text: str, start: int, end: int) -> str:
-    """The class of the word before a mention, which hints at its part of speech. Empty if it stands alone."""
-    before = re.search(r"(\w+) $", text[max(0, start - 20) : start])
-    if not before and re.match(r"\s*([^\w\s]|$|please)", text[end : end + 10]):
-        return ""
-    return _FRAME_OF.get(before[1].lower(), "other") if before else "other"
+_ATTEMPTS = 20
+_LOOK_BACK = 2000
 
 
 class Known(NamedTuple):
@@ -46,50 +37,136 @@ class Known(NamedTuple):
 
 
 class ValueSampler:
-    def __init__(self, schema: Schema, dialogues: Iterable[Dialogue] = ()) -> None:
-        self.schema = schema
-        self.known: dict[str, dict[str, Known]] = {name: {} for name in schema}
+    """Values for the slots of `schema`, from its own, from `examples` and from the `dialogues`.
+
+    `invented` is the share of names and places that are made up, which teaches a model to copy and not to recall.
+    Common words are never made up, except in the slots of `names`, which take any name.
+    """
+
+    def __init__(
+        self,
+        schema: Schema,
+        dialogues: Sequence[Dialogue] = (),
+        examples: Mapping[str, Sequence[str]] | None = None,
+        invented: float = 0.5,
+        names: Collection[str] = (),
+    ) -> None:
+        self.schema, self.invented, self.names = schema, invented, frozenset(names)
+        self.entries: dict[str, dict[str, Known]] = {name: {} for name in schema}
         """For each slot, by normalised value."""
         self.aliases: dict[str, dict[str, None]] = defaultdict(dict)
         """For each spelling in lower case, those that some label accepts along with it."""
         self._closed = frozenset(
-            name for name, slot in schema.items() if is_yes_no(slot) or (slot.values and slot.type == "categorical")
+            name for name, slot in schema.items() if is_yes_no(slot) or (slot.values and slot.type != "open")
         )
         for name, slot in schema.items():
-            for value in slot.values:
+            for value in (*slot.values, *(() if name in self._closed else (examples or {}).get(name, ()))):
                 self._add(name, value, None)
         for dialogue in dialogues:
             self._learn(dialogue)
+        self.known: dict[str, list[str]] = {}
+        """Each slot's values. A declared one that is listed twice stands twice."""
+        for name, slot in schema.items():
+            declared = [value for value in slot.values if not is_implicit(value)]
+            self.known[name] = (
+                declared + [x.text for x in self.entries[name].values()][len(set(map(normalize, declared))) :]
+            )
         self._subjects = {
-            name: subject_of(name, slot, [known.text for known in self.known[name].values()][:200])
-            for name, slot in schema.items()
-            if slot.type == "open"
+            name: subject_of(name, slot, self.known[name][:200]) for name, slot in schema.items() if slot.type == "open"
         }
         self._kinds: dict[tuple[str, str], str] = {}
         self._fitting: dict[tuple[object, ...], list[Known]] = {}
+        self._near: dict[tuple[str, str], list[str]] = {}
+        self.constraints = Constraints(schema, dialogues, self.kind)
 
     def _add(self, slot: str, value: str, donor: Dialogue | None) -> Known | None:
         if is_implicit(value):
             return None
-        known, key = self.known[slot], normalize(value)
+        known, key = self.entries[slot], normalize(value)
         if key not in known:
             words = frozenset(words_in(value))
             known[key] = Known(value, words - FUNCTION_WORDS - PLACE_WORDS or words, set(), donor)
         return known[key]
 
     def _learn(self, dialogue: Dialogue) -> None:
-        """A value that its own turn does not say is left out, as most misspelt labels are."""
+        """A value that the dialogue does not say is left out, as most misspelt labels are."""
+        text = ""
         for turn, changed in zip(dialogue.turns, dialogue.changes(), strict=True):
-            text = f"{turn.user}\n{turn.system}".lower()
+            text = f"{turn.user}\n{turn.system}\n".lower() + text[:_LOOK_BACK]
             for slot, values in changed.items():
-                if values and slot in self.known and slot not in self._closed:
+                if values and slot in self.entries and slot not in self._closed:
                     for item in split_items(values[0]):
                         at = text.find(item.lower())
-                        if (at >= 0 or is_number(item)) and (known := self._add(slot, item, dialogue)):
+                        if (at >= 0 or item[0].isdigit()) and (known := self._add(slot, item, dialogue)):
                             known.frames.add(frame_of(text, at, at + len(item)))
             for values in (turn.state or {}).values():
                 for value in values if len(values) > 1 else ():
                     self.aliases[value.lower()] |= dict.fromkeys(values)
+
+    def draw(self, slot: str, rng: Random, like: str = "") -> str | None:
+        """A value that can be said in words and keeps to the slot's limits, or None. It has the shape of `like`."""
+        known = self.known.get(slot)
+        if like and known and self.kind_of_slot(slot) == "person" and not self.schema[slot].values:
+            return self.invent(slot, like, "person", rng)
+        if like and known and self.kind(slot, like) == "words":
+            known = [entry.text for entry in self.fitting(slot, like, frozenset(["any"]))] or [like]
+        if slot in self._closed or known is None:
+            return rng.choice(known) if known else None
+        for _ in range(_ATTEMPTS):
+            value = self._like(slot, rng.choice(known) if known else "", rng)
+            if self.admits(slot, value):
+                return value
+        return next((value for value in known if self.kind(slot, value) not in PRIVATE), None)
+
+    def _like(self, slot: str, example: str, rng: Random) -> str:
+        declared = self.schema[slot]
+        if declared.type == "day":
+            return cased_like(example, rng.choice(WEEKDAYS))
+        if not example:
+            kind = self.kind_of_slot(slot)
+            limits = (declared.min, declared.max, None)
+            example = str(rng.choice(limits) or "") if kind in QUANTITIES else ""
+            return self.invent(slot, example or EXAMPLES.get(kind, "Oak Park"), kind, rng)
+        kind = self.kind(slot, example)
+        copyable = kind in INVENTORS or kind == "words"
+        if copyable and (kind not in PRIVATE or example in declared.values) and rng.random() >= self.invented:
+            return example
+        return example if kind == "words" and slot not in self.names else self.invent(slot, example, kind, rng)
+
+    def invent(self, slot: str, example: str, kind: str, rng: Random) -> str:
+        """A value of that kind in the shape of `example`. Common words become a name."""
+        if kind == "time":
+            return clock_time(rng).removeprefix("0") if example[1:2] == ":" else clock_time(rng)
+        if kind == "date":  # dates that have an order must be comparable
+            return calendar_date(rng, 2) if slot in self.constraints.slots else date(example, rng)
+        if kind not in QUANTITIES:
+            new = INVENTORS.get(kind, venue)(example, rng)
+            return new if kind in ("code", "phone", "email") else cased_like(example, new)
+        if (slot, example) not in self._near:
+            form = normalize(example) if kind == "number" else example
+            form = form if plain_value(kind, form) is not None else EXAMPLES[kind]
+            numbers = self.numbers_near(slot, plain_value(kind, form) or Decimal(1))
+            form = form if kind == "number" or plain_value(kind, form) != 1 else EXAMPLES[kind]
+            self._near[slot, example] = [with_number(form, n) for n in numbers if n != 1 or kind == "number"] or [
+                example
+            ]
+        return rng.choice(self._near[slot, example])
+
+    def donor(self, slot: str, value: str) -> Dialogue | None:
+        """The dialogue that a drawn value was copied from."""
+        entry = self.entries[slot].get(normalize(value))
+        return entry.donor if entry and self.kind(slot, value) not in (*QUANTITIES, "time", "date") else None
+
+    def can_draw(self, slot: str) -> bool:
+        declared = self.schema[slot]
+        unknowable = slot in self._closed or declared.type == "categorical"
+        return bool(self.known[slot]) or (not unknowable and self.draw(slot, Random(0)) is not None)
+
+    def kind_of_slot(self, slot: str) -> str:
+        """The kind of its first value, or what its type and description suggest."""
+        if self.known[slot]:
+            return self.kind(slot, self.known[slot][0])
+        return self._subjects.get(slot) or self.kind(slot, "")
 
     def is_closed(self, slot: str) -> bool:
         """Whether the slot takes its declared values and no others."""
@@ -101,28 +178,39 @@ class ValueSampler:
             self._kinds[slot, value] = kind_of(self.schema[slot], self._subjects.get(slot, ""), value)
         return self._kinds[slot, value]
 
+    def fits(self, slot: str, value: str, like: str) -> bool:
+        """Whether `value` can stand in a sentence that was written for `like`."""
+        kind = "" if slot in self._closed else self.kind(slot, like)
+        if kind == "person":  # the sentence may say "he" or "my sister"
+            return len({name_roles(words_in(name) or [""])[0] for name in (value, like)} & {"male", "female"}) < 2
+        return kind not in ("", "words") or shape_of(value, kind) == shape_of(like, kind)
+
     def admits(self, slot: str, value: str) -> bool:
         """Whether `value` keeps to the slot's choices, pattern and bounds."""
         declared = self.schema[slot]
         if slot in self._closed:
-            return normalize(value) in self.known[slot]
+            return normalize(value) in self.entries[slot]
         limited = declared.pattern or declared.min is not None or declared.max is not None
         return not limited or read_value(declared, value) is not None
 
     def fitting(self, slot: str, value: str, frames: frozenset[str]) -> list[Known]:
         """The slot's known values that can stand where `value` stands, in each of those `frames`."""
         kind, closed = self.kind(slot, value), slot in self._closed
-        shape = _shape(value, "" if closed else kind)
+        shape = shape_of(value, "" if closed else kind)
         key = (slot, kind, shape, frames)
         if key not in self._fitting:
             self._fitting[key] = [
                 known
-                for known in self.known[slot].values()
-                if (closed and known.words - {"other"} and (not any(frames) or _shape(known.text, "") == shape))
+                for known in self.entries[slot].values()
+                if (closed and known.words - {"other"} and (not any(frames) or shape_of(known.text, "") == shape))
                 or (
                     not (closed or kind in PRIVATE)
-                    and (self.kind(slot, known.text), _shape(known.text, kind)) == (kind, shape)
-                    and (kind != "words" or not known.donor or all(_suits(known, frame) for frame in frames))
+                    and (self.kind(slot, known.text), shape_of(known.text, kind)) == (kind, shape)
+                    and (
+                        kind != "words"
+                        or not known.donor
+                        or all(suits(known.text, known.frames, frame) for frame in frames)
+                    )
                     and self.admits(slot, known.text)
                 )
             ]
@@ -130,7 +218,7 @@ class ValueSampler:
 
     def numbers_near(self, slot: str, number: Decimal) -> list[Decimal]:
         """Numbers of about that size and roundness, or a closed slot's own."""
-        seen = [Decimal(key) for key in self.known[slot] if is_number(key)]
+        seen = [Decimal(key) for key in self.entries[slot] if is_number(key)]
         if slot in self._closed:
             return seen
         step = Decimal(1).scaleb(int(number.normalize().as_tuple().exponent))
@@ -149,22 +237,3 @@ class ValueSampler:
         first = (low / step).to_integral_value("ROUND_CEILING")
         near = (step * (first + at) for at in range(0, count + 1, max(1, count // 40) | 1))
         return [value for value in near if value <= high]
-
-
-def _shape(value: str, kind: str) -> tuple[object, ...]:
-    """What a sentence around a value depends on: an article of its own, a plural, a verb's ending, its length."""
-    words = words_in(value) or [""]
-    lead = words[0] if words[0] in FUNCTION_WORDS else words[0][:1].isdigit()
-    if kind != "words":
-        return (lead,)
-    plural = words[-1].endswith("s") and not words[-1].endswith("ss")
-    ending = re.search(r"(?<=...)(ing|ed)$", words[0]) if len(words) == 1 else None
-    return lead, plural, ending and ending[0], not FUNCTION_WORDS.isdisjoint(words[1:]) or "n't" in value
-
-
-def _suits(known: Known, frame: str) -> bool:
-    if not frame or frame in known.frames:
-        return True
-    if known.text.istitle():
-        return frame not in ("a", "the") and known.frames.isdisjoint(("a", "the"))
-    return (frame == "the" and "a" in known.frames) or (frame == "other" and known.frames == {""})

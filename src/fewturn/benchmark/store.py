@@ -18,7 +18,6 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from fewturn import plugins
 from fewturn.augmentation.run import GROUP
 from fewturn.benchmark.provenance import Stopwatch, maker
-from fewturn.coco.models import Models
 from fewturn.dialogues.about import about
 from fewturn.dialogues.model import Dialogue, State
 from fewturn.dialogues.rows import iter_dialogues, iter_rows, to_dataset
@@ -53,7 +52,6 @@ class Trained:
         call.apply_defaults()
         methods = methods_of(call.arguments["augment"])
         owners = [Tracker, *(plugins.load(GROUP, method.lower(), "augmenter") for method in methods)]
-        owners += [Models] if "coco" in map(str.lower, methods) else []
         facts = about(shots)
         arguments = {name: _content(value) for name, value in call.arguments.items()} | {"augment": methods}
         if (name := str(settings.get("init")).removeprefix("fewturn/")) in shipped.NAMES:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import groupby
 
 from fewturn.checking.report import Coverage, Report
-from fewturn.dialogues.align import Fact, align
+from fewturn.dialogues.align import SlotUpdate, align
 from fewturn.dialogues.limits import check_lengths
 from fewturn.dialogues.mentions import Texts
 from fewturn.dialogues.model import DONTCARE, Dialogue, Values, domain_of, domains_in
@@ -125,7 +125,7 @@ class Survey:
 _LABEL = "Training and scoring need one at every turn."
 
 
-def _never_said(fact: Fact, texts: Texts) -> bool:
+def _never_said(fact: SlotUpdate, texts: Texts) -> bool:
     """A list is said if each of its items is."""
     if fact.spans or is_implicit(fact.values[0]):
         return False

@@ -42,7 +42,7 @@ def train(
     check_folder(output, "coco", inputs)
     dataset = open_data(data, config, split, "learn", domain_for_sheets(None, schema))
 
-    from fewturn.coco.neural.training import train_coco
+    from fewturn import train_coco
 
     record = train_coco(
         dataset,

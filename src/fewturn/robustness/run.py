@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from datasets import Dataset, DatasetDict
 
-from fewturn.coco.rewriting import GENERATED
 from fewturn.dialogues.about import About, about
 from fewturn.dialogues.model import Dialogue, State, Turn, find_domain, text_digest
 from fewturn.dialogues.rows import to_dataset
@@ -96,7 +95,7 @@ class _Scorer:
             before, after = ([outcome.hits for outcome in one.outcomes] for one in (original, scores))
             change = paired_bootstrap(before, after, [outcome.turns for outcome in original.outcomes])
             altered = 100 * len(rows) / original.turns
-            generated = 100 * sum(row.method_path == GENERATED for row in rows) / max(len(rows), 1)
+            generated = 100 * sum(row.method_path == "generated" for row in rows) / max(len(rows), 1)
             new_values = self._new_values((list(row.changes())[-1], found[_place(row)].state) for row in rows)
             settings[name] = Setting(scores, change.difference, change.interval, altered, generated, new_values)
             failures += _failures(name, rows, original, scores)

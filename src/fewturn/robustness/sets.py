@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from datasets import Dataset, DatasetDict
 
 import fewturn
-from fewturn.coco.combinations import COMBINATIONS
-from fewturn.coco.models import Models
-from fewturn.coco.rewriting import Rewriter, Rewritten
-from fewturn.coco.sites import Site, sites_of
+from fewturn import plugins
+from fewturn.augmentation.run import GROUP
 from fewturn.dialogues.about import about
 from fewturn.dialogues.digests import masked_lineage
 from fewturn.dialogues.inference import infer_schema
@@ -24,6 +23,7 @@ from fewturn.formats.schema_file import SchemaSource, read_schema
 from fewturn.terminal import progress
 
 PARAPHRASE, SUBSTITUTION = "paraphrase", "substitution"
+COMBINATIONS = ("frequent", "neutral", "rare")
 SETTINGS = (PARAPHRASE, SUBSTITUTION, *COMBINATIONS)
 _METHOD = "stress-"
 _TURNS_AT_ONCE = 288
@@ -67,8 +67,9 @@ def counterfactual_set(
     real = counted[: len(real)]
     if n is not None and n < len(real):
         real = list(iter_dialogues(sample_shots(to_dataset(real), None, n, seed)))
-    rewriter = Rewriter(infer_schema(counted, facts.schema), counted, values, "test", Models(models, device, dtype))
-    sites = [site for dialogue in real for site in sites_of(dialogue, rewriter.schema)]
+    coco, full = plugins.load(GROUP, "coco", "augmenter"), infer_schema(counted, facts.schema)
+    rewriter = coco.rewriter_for_tests(full, counted, values, folder=models, device=device, dtype=dtype)
+    sites = rewriter.sites(real)
     if not sites:
         raise FewturnError("No turn sets a value, so there is nothing to alter. Label the slots that each turn sets.")
     recipe = {"method": "stress", "domains": domains, "seed": seed, "coco_values": values}
@@ -80,25 +81,19 @@ def _part(dialogues: list[Dialogue], domains: Sequence[str]) -> list[Dialogue]:
     return [d.restricted(domains) for d in dialogues if any(map(d.involves, domains))] if domains else dialogues
 
 
-def _altered(rewriter: Rewriter, sites: Sequence[Site], seed: int) -> Iterator[Dialogue]:
+def _altered(rewriter: Any, sites: Sequence[Any], seed: int) -> Iterator[Dialogue]:
     """A turn has one seed in all settings, so that they differ by as little chance as they can."""
     jobs = [(site, f"{seed}:{site.dialogue.id}:{site.index}") for site in sites]
     with progress("Altering", len(SETTINGS) * len(jobs), "turn") as advance:
         for setting in SETTINGS:
             for start in range(0, len(jobs), _TURNS_AT_ONCE):
                 some = jobs[start : start + _TURNS_AT_ONCE]
-                made = _rewritten(rewriter, some, setting)
+                made = rewriter.alter(some, setting)
                 yield from (_row(site, new, setting) for (site, _), new in zip(some, made, strict=True) if new)
                 advance(len(some))
 
 
-def _rewritten(rewriter: Rewriter, jobs: Sequence[tuple[Site, str]], setting: str) -> list[Rewritten | None]:
-    if setting == PARAPHRASE:
-        return rewriter.paraphrase([site for site, _ in jobs])
-    return [rewriter.substituted(*job) for job in jobs] if setting == SUBSTITUTION else rewriter.rewrite(jobs, setting)
-
-
-def _row(site: Site, new: Rewritten, setting: str) -> Dialogue:
+def _row(site: Any, new: Any, setting: str) -> Dialogue:
     """The id holds a digest of the text, so that predictions for another set cannot pass for this one's."""
     source = site.dialogue
     name = f"{source.id}:{site.index + 1}:{setting}:{text_digest(new.turn.user)[:6]}"

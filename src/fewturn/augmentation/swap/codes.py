@@ -67,6 +67,7 @@ def emails(source: Source) -> Iterator[Variable]:
             is_said(label, places) and len(set(map(str.lower, label.spellings))) == 1 for label in labels
         ):
             limited = any(source.sampler.schema[label.slot].pattern for label in labels)
+            source.mentions |= dict.fromkeys(labels, places)
             yield from () if limited else [Email(source, places, labels)]
 
 
@@ -87,6 +88,7 @@ def codes(source: Source) -> Iterator[Variable]:
             parts = _parts(source, example, places)
             if parts is not None:
                 source.claim(parts)
+                source.mentions |= {} if parts else dict.fromkeys(labels, places)
                 yield Code(source, places + parts, labels, example)
 
 

@@ -8,7 +8,8 @@ from rapidfuzz.distance import OSA
 from fewturn.augmentation import invent, lexicon
 from fewturn.augmentation.kinds import PRIVATE, words_in
 from fewturn.augmentation.lexicon import FUNCTION_WORDS
-from fewturn.augmentation.sampler import Known, frame_of
+from fewturn.augmentation.sampler import Known
+from fewturn.augmentation.shapes import frame_of
 from fewturn.augmentation.surface import cased_like
 from fewturn.augmentation.swap.source import Draw, Label, Place, Source, Variable, grouped, is_said
 from fewturn.dialogues.inference import words_of
@@ -23,6 +24,7 @@ INVENTED = 0.6
 _ATTEMPTS = 8
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W\d]{2,})?")
 _SPELLING = re.compile(r"\bspel[lt]|\b(with an?|double|as in|two) [b-z]s?\b|\b(\w[ ,.-]+){3}\w\b|\binitial", re.I)
+_TITLED = re.compile(rf"\b((?i:{'|'.join(lexicon.TITLES)})\.?|[a-z] [A-Z][a-z]+) $")
 _ALTERNATIVES = re.compile(r"\b(or|either|both|other|also)\b", re.IGNORECASE)
 
 
@@ -87,6 +89,7 @@ def phrases(source: Source, found: list[tuple[list[Label], list[Place]]]) -> Ite
             continue
         if not _is_whole(source, labels, places):
             continue
+        source.mentions |= dict.fromkeys(labels, places)
         options = _options(source, labels, places)
         closed = any(source.sampler.is_closed(label.slot) for label in labels)
         if options or (labels[0].kind != "words" and not closed):
@@ -102,10 +105,11 @@ def _is_plain(source: Source, label: Label, places: list[Place]) -> bool:
         return True
     last = max(line for line in lines if line // 2 <= label.turn)
     if source.sampler.is_closed(label.slot):
-        choices = source.sampler.known[label.slot].values()
+        choices = source.sampler.entries[label.slot].values()
         if sum(bool(find(choice.text, source.lines[last])) for choice in choices) > 1:
             return False
-    referring = "reference" in source.dialogue.turns[label.turn].kinds or _ALTERNATIVES.search(source.lines[last])
+    between = " ".join([source.lines[last], source.lines[2 * label.turn]])
+    referring = "reference" in source.dialogue.turns[label.turn].kinds or _ALTERNATIVES.search(between)
     return not referring and (label.kind != "words" or last == 2 * label.turn or label.spellings[0].istitle())
 
 
@@ -193,6 +197,9 @@ def people(source: Source, found: list[tuple[list[Label], list[Place]]], emails:
         said = all(is_said(x, [p for p in places if roles[x].keys() & words_in(source.text(p))]) for x in labels)
         if said and not spelt and not glued:
             source.claim(parts)
+            alone = not any(_TITLED.search(source.before(place)) for place in places)
+            if alone and len(grouped(labels)) == 1 and all(_is_plain(source, label, places) for label in labels):
+                source.mentions |= dict.fromkeys(labels, places)
             yield Person(source, places, labels, own)
 
 

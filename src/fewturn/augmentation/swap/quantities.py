@@ -8,13 +8,15 @@ from decimal import Decimal
 from itertools import combinations
 
 from fewturn.augmentation.kinds import QUANTITIES, SOME_DAY
-from fewturn.augmentation.surface import numeral_like
-from fewturn.augmentation.swap.numerals import expressions_in, numerals_in
+from fewturn.augmentation.lexicon import FUNCTION_WORDS
+from fewturn.augmentation.numerals import expressions_in, numerals_in, plain_value, with_number
 from fewturn.augmentation.swap.source import Draw, Label, Place, Source, Variable, is_said
+from fewturn.dialogues.model import domain_of, name_of
 from fewturn.dialogues.spellings.types import readings_of, size_of
 
 _ATTEMPTS = 5
 _COMPANIONS = re.compile(r"\b(my \w+ and (i|me|myself)|(me|myself) and|and myself|with my|both of|us both)\b", re.I)
+_DIGITS = re.compile(r"\b(an?|one|extra|missing|last|first) (zero|nought|digit)\b|\bdecimal", re.IGNORECASE)
 _SHARED = re.compile(r"\b(both|each|same)\b", re.IGNORECASE)
 _LISTING = re.compile(r"(^|\s)1[.):] |\b(option|number) (1|one)\b", re.IGNORECASE)
 
@@ -48,28 +50,24 @@ class Quantities(Variable):
                 if value not in new and all((value < new[peer]) == (new[at] < new[peer]) for peer in self.peers[at]):
                     new[at] = value
                     break
-        return [_with_number(form, new[owner]) for form, owner in zip(self.forms, self.owners, strict=True)]
-
-
-def _with_number(form: str, number: Decimal) -> str:
-    start, end, value, _ = numerals_in(form)[0]
-    return form if number == value else form[:start] + numeral_like(form[start:end], number) + form[end:]
+        return [with_number(form, new[owner]) for form, owner in zip(self.forms, self.owners, strict=True)]
 
 
 def quantities(source: Source) -> Iterator[Variable]:
     if not (labels := source.of_kind(*QUANTITIES)):
         return
+    if any(_DIGITS.search(line) for line in source.rest):
+        return
     found: dict[Decimal, Quantity] = {}
     for number, line in enumerate(source.rest):
         for start, end, value, ordinal in numerals_in(line):
-            if not ordinal:
-                place = Place(number, start, end)
+            if not ordinal and not _counts_another(source, place := Place(number, start, end), value):
                 quantity = found.setdefault(value, Quantity(value))
                 quantity.places.append(place)
                 quantity.units.update(_units(source, place))
     unsafe: set[str] = set()
     for label in labels:
-        values = {_plain_value(label.kind, spelling) for spelling in label.spellings}
+        values = {plain_value(label.kind, spelling) for spelling in label.spellings}
         quantity = found.get(values.pop() or Decimal(-1)) if len(values) == 1 else None
         if quantity and is_said(label, quantity.places):
             quantity.labels.append(label)
@@ -84,6 +82,9 @@ def quantities(source: Source) -> Iterator[Variable]:
         slots = {label.slot for label in quantity.labels}
         if slots and slots.isdisjoint(unsafe) and quantity.value not in worked and _is_plain(source, quantity):
             quantity.options = list(_options(source, quantity, limits))
+            for label in quantity.labels:
+                rivals = [p for q in found.values() if q is not quantity and q.units & quantity.units for p in q.places]
+                source.account(label, quantity.places, rivals)
     free = [quantity for quantity in found.values() if quantity.options]
     fixed = [quantity for quantity in found.values() if not quantity.options]
     for quantity in free:
@@ -96,14 +97,19 @@ def quantities(source: Source) -> Iterator[Variable]:
     yield from [Quantities(source, free)] if free else []
 
 
-def _plain_value(kind: str, spelling: str) -> Decimal | None:
-    """The one numeral that a label's size rests on: not so in "5k" or "an hour and a half"."""
-    numerals, readings = numerals_in(spelling), readings_of(kind, spelling, SOME_DAY)
-    if len(numerals) != 1 or numerals[0].ordinal or "half" in spelling.lower():
-        return None
-    return (
-        numerals[0].value if kind == "duration" or not readings or size_of(readings[0]) == numerals[0].value else None
-    )
+def _counts_another(source: Source, place: Place, value: Decimal) -> bool:
+    """Whether the numeral's unit names a slot that does not hold it, as in "4 star" beside a label of 4 nights."""
+    unit = re.match(r"[ -]([a-z]{4,}?)s?\b", source.after(place).lower())
+    if not unit or unit[1] in FUNCTION_WORDS or value > 10:
+        return False
+    schema, own = source.sampler.schema, source.of_kind(*QUANTITIES)
+    holding = {x.slot for x in own if any(n.value == value for s in x.spellings for n in numerals_in(s))}
+    about = (f"{x.slot} {schema[x.slot].description} {source.lines[2 * x.turn + 1]}" for x in own if x.slot in holding)
+    if unit[1] in " ".join(about).lower():
+        return False
+    domains = set(map(domain_of, holding))
+    others = (slot for slot in schema if domain_of(slot) in domains and source.sampler.kind_of_slot(slot) == "number")
+    return any(unit[1] in name_of(slot).lower() for slot in others)
 
 
 def _units(source: Source, place: Place) -> Iterator[str]:
@@ -152,7 +158,7 @@ def _has_other_spelling(source: Source, label: Label, value: Decimal) -> bool:
     sizes = set(map(size_of, readings_of(label.kind, label.spellings[0], SOME_DAY) or ()))
     for line in source.rest:
         for start, end, readings in expressions_in(label.kind, line):
-            plain, equal = _plain_value(label.kind, line[start:end]), not sizes.isdisjoint(map(size_of, readings))
+            plain, equal = plain_value(label.kind, line[start:end]), not sizes.isdisjoint(map(size_of, readings))
             within = plain is None and readings and any(n.value == value for n in numerals_in(line[start:end]))
             if (equal and plain != value) or within:
                 return True
@@ -170,7 +176,7 @@ def _options(source: Source, quantity: Quantity, limits: dict[str, list[object]]
     }
     for new in sampler.numbers_near(first.slot, quantity.value):
         if new not in (0, 1, quantity.value) and not (spelt and new % 1):
-            forms = {label: _with_number(label.spellings[0], new) for label in labels}
+            forms = {label: with_number(label.spellings[0], new) for label in labels}
             if all(sampler.admits(x.slot, form) and _keeps_rank(x, form, hidden[x]) for x, form in forms.items()):
                 yield new
 

@@ -65,6 +65,15 @@ class Source:
         self.words.update(word for label in self.labels for word in words_in(" ".join(label.spellings)))
         self.rest = list(self.lines)
         """The lines, with a NUL for each character that is claimed."""
+        self.mentions: dict[Label, list[Place]] = {}
+        """All that may say a label, for those labels whose place any other value of their slot could take."""
+
+    def account(self, label: Label, places: list[Place], rivals: Sequence[Place] = ()) -> None:
+        """Note a label's mentions, unless the user picks it from among `rivals` without naming it."""
+        last = max((place.line for place in places if place.line // 2 <= label.turn), default=-1)
+        chosen = any(last <= place.line <= 2 * label.turn + 1 for place in rivals)
+        if last == 2 * label.turn + 1 or (last >= 0 and not chosen):
+            self.mentions[label] = places
 
     def text(self, place: Place) -> str:
         return self.lines[place.line][place.start : place.end]

@@ -1,5 +1,6 @@
 """A dialogue as a template, and filling it with new values."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
@@ -13,7 +14,7 @@ from fewturn.augmentation.swap.shifts import dates, times
 from fewturn.augmentation.swap.source import Draw, Place, Source, Variable
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.model import Dialogue, Turn, Values
-from fewturn.dialogues.normalize import split_items
+from fewturn.dialogues.normalize import is_number, split_items
 from fewturn.dialogues.schema import Schema
 
 
@@ -22,7 +23,19 @@ def variables_of(source: Source) -> list[Variable]:
     addresses = list(emails(source))
     found = find_phrases(source)
     named = [*phrases(source, found), *people(source, found, [place for v in addresses for place in v.places])]
-    return [*addresses, *named, *codes(source), *dates(source), *times(source), *quantities(source)]
+    variables = [*addresses, *named, *codes(source), *dates(source), *times(source), *quantities(source)]
+    return [variable for variable in variables if _is_complete(source, variable)]
+
+
+def _is_complete(source: Source, variable: Variable) -> bool:
+    """Whether none of its labels' spellings is left in the text, and it takes no words of another label."""
+    own = {spelling.lower() for label in variable.labels for spelling in label.spellings}
+    others = {s.lower() for label in source.labels if label not in variable.labels for s in label.spellings}
+    rest = "\n".join(source.without(variable.places)).lower()
+    left = (spelling for spelling in own if spelling in rest and not is_number(spelling))
+    if any(re.search(rf"(?<!\w)(?<!\d[.,:]){re.escape(spelling)}(?!\w|[.,:]\d)", rest) for spelling in left):
+        return False
+    return (others - own).isdisjoint(map(str.lower, variable.forms))
 
 
 def _escaped(text: str) -> str:

@@ -4,10 +4,10 @@ They cover every slot of the schema, dontcare, changes of mind, offers, referenc
 other things that must leave the state alone.
 """
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
 
+from fewturn.augmentation.surface import with_articles
 from fewturn.dialogues.model import DONTCARE, Dialogue, Turn
 from fewturn.dialogues.normalize import BOOLEANS, normalize
 from fewturn.dialogues.schema import Schema
@@ -26,13 +26,13 @@ class Drills(Wording):
     def __init__(
         self,
         schema: Schema,
-        kindred: Mapping[str, Sequence[str]],
+        similar: Mapping[str, Sequence[str]],
         shots: Sequence[Dialogue],
         topics: Topics,
         habits: Habits,
         rng: Random,
     ) -> None:
-        super().__init__(schema, kindred, shots, topics, rng)
+        super().__init__(schema, similar, shots, topics, rng)
         self.habits = habits
         self.offered = [name for name in self.slots if name in habits.offered or name == self.name]
         """The slots that accepting an offer sets."""
@@ -55,7 +55,7 @@ class Drills(Wording):
     def _turn(self, system: str, user: str, changes: Changes) -> Turn:
         if self.ours:
             self.state = {k: v for k, v in (self.state | {k: (v,) for k, v in changes.items()}).items() if v[0]}
-        system, user = (re.sub(r"\b([Aa]) (?=[aeio])", r"\1n ", text[:1].upper() + text[1:]) for text in (system, user))
+        system, user = (with_articles(text[:1].upper() + text[1:]) for text in (system, user))
         return Turn(system, user, self.state)
 
     def _more(self, skip: Sequence[str | None], chance: float) -> tuple[str, Changes]:

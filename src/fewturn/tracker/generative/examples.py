@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
-from fewturn.dialogues.align import Fact, align, find
+from fewturn.dialogues.align import SlotUpdate, align, find
 from fewturn.dialogues.inference import is_yes_no
 from fewturn.dialogues.model import DONTCARE, Dialogue
 from fewturn.dialogues.normalize import BOOLEANS, is_implicit, join_items, normalize, split_items
@@ -72,7 +72,7 @@ def slot_examples(
                 yield Example(recall, _answer(held[0], slot, fact.source.text(dialogue)), 0.5)
 
 
-def _added(dialogue: Dialogue, fact: Fact, slot: Slot) -> str:
+def _added(dialogue: Dialogue, fact: SlotUpdate, slot: Slot) -> str:
     """The items that a turn adds to a list. The model does not see the state, so it cannot give the whole."""
     before = (dialogue.turns[fact.turn - 1].state or {}).get(fact.slot, ("",)) if fact.turn else ("",)
     held, turn = set(map(normalize, split_items(before[0]))), dialogue.turns[fact.turn]
@@ -80,7 +80,7 @@ def _added(dialogue: Dialogue, fact: Fact, slot: Slot) -> str:
     return join_items(item for item in new if slot.type in _IMPLIED or find(item, f"{turn.system} {turn.user}"))
 
 
-def _set_to_none(dialogue: Dialogue, fact: Fact, slot: Slot) -> bool:
+def _set_to_none(dialogue: Dialogue, fact: SlotUpdate, slot: Slot) -> bool:
     """Whether a value gives way to "none", which outside a closed set is a way to write that the slot is absent."""
     before = (dialogue.turns[fact.turn - 1].state or {}).get(fact.slot, ()) if fact.turn else ()
     return slot.type != "categorical" and not normalize(fact.values[0]) and any(map(normalize, before))

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fewturn.dialogues.align import Fact, align
+from fewturn.dialogues.align import SlotUpdate, align
 from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.normalize import is_implicit, normalize
 from fewturn.dialogues.schema import Schema
@@ -21,7 +21,7 @@ class Habits:
 
     @classmethod
     def of(cls, dialogues: Sequence[Dialogue], schema: Schema) -> "Habits":
-        facts: dict[str, list[Fact]] = defaultdict(list)
+        facts: dict[str, list[SlotUpdate]] = defaultdict(list)
         offers: Counter[str] = Counter()
         for dialogue in dialogues:
             for fact in align(dialogue, schema):
@@ -35,7 +35,7 @@ class Habits:
         )
 
 
-def _few(facts: Sequence[Fact]) -> tuple[str, ...]:
+def _few(facts: Sequence[SlotUpdate]) -> tuple[str, ...]:
     counts = Counter(normalize(fact.values[0]) for fact in facts)
     recurring = 1 < len(counts) <= min(_MOST_IMPLIED, len(facts) / 3) and min(counts.values()) > 1
     if not recurring or all(fact.source for fact in facts):

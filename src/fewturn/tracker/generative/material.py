@@ -26,7 +26,7 @@ _POSITIVE = 0.3
 def lessons(
     rows: Dataset,
     schema: Schema,
-    kindred: Mapping[str, tuple[str, ...]],
+    similar: Mapping[str, tuple[str, ...]],
     topics: Topics,
     habits: Habits,
     mix: Job,
@@ -39,8 +39,8 @@ def lessons(
     made: list[Dialogue] = []
     drills: list[Dialogue] = []
     if mix.methods and count:
-        made = _augmented(rows, shots, schema, kindred, mix, count, rng) if shots else []
-        maker = Drills(schema, kindred, shots, topics, habits, rng)
+        made = _augmented(rows, shots, schema, similar, mix, count, rng) if shots else []
+        maker = Drills(schema, similar, shots, topics, habits, rng)
         wanted = min(_DRILLS, count)
         drills = [maker.dialogue(number) for number in range(wanted if maker.slots and mix.drills else 0)]
     drilled = round(count * drill_share(count_real(shots))) if drills else 0
@@ -57,13 +57,13 @@ def _augmented(
     rows: Dataset,
     shots: Sequence[Dialogue],
     schema: Schema,
-    kindred: Mapping[str, tuple[str, ...]],
+    similar: Mapping[str, tuple[str, ...]],
     mix: Job,
     count: int,
     rng: Random,
 ) -> list[Dialogue]:
     # Made-up words in a slot of common words would blur it with the slots that hold names.
-    closed = Schema({name: Slot(type="categorical", values=kindred[name]) for name in schema if name in kindred})
+    closed = Schema({name: Slot(type="categorical", values=similar[name]) for name in schema if name in similar})
     room = _AUGMENTED_TURNS * len(shots) // sum(len(shot.turns) for shot in shots)
     wanted = mix.copies * len(shots) if mix.copies else max(min(_AUGMENTED, count, room), len(shots))
     return list(iter_dialogues(augment(rows, mix.methods, wanted, rng.randrange(2**32), schema=schema | closed)))

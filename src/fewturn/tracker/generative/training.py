@@ -16,10 +16,10 @@ from fewturn.tracker.generative.cautions import warn_of_lost_values
 from fewturn.tracker.generative.examples import Example
 from fewturn.tracker.generative.fitting import fit, make_batches
 from fewturn.tracker.generative.habits import Habits
-from fewturn.tracker.generative.kindred import kindred_values
 from fewturn.tracker.generative.layout import PromptOptions, plan
 from fewturn.tracker.generative.material import lessons
 from fewturn.tracker.generative.model import PromptModel
+from fewturn.tracker.generative.similar_values import similar_values
 from fewturn.tracker.generative.topics import Topics
 from fewturn.tracker.job import Job
 
@@ -45,7 +45,7 @@ def train_adapter(job: Job, backbone: Backbone, prompts: Mapping[str, Any]) -> G
     if steps:
         warn_of_lost_values(dialogues, full, backbone)
     labelled = seen_values(dialogues)
-    kindred = kindred_values(full, labelled, backbone)
+    similar = similar_values(full, labelled, backbone)
     topics = {name: Topics(name, full, dialogues) for name in full.domains}
     public = Schema(
         {
@@ -59,7 +59,7 @@ def train_adapter(job: Job, backbone: Backbone, prompts: Mapping[str, Any]) -> G
     for place, (name, topic) in enumerate(topics.items()):
         rows = select_domain(job.rows, name) if dialogues else job.rows
         share = len(range(place, steps * batch_size, len(topics)))
-        examples += lessons(rows, full.restricted([name]), kindred, topic, habits, job, options, share, rng)
+        examples += lessons(rows, full.restricted([name]), similar, topic, habits, job, options, share, rng)
     rng.shuffle(examples)
     model, earlier = PromptModel(backbone, *plan(public, topics, options, backbone, rng)), 0.0
     if start:

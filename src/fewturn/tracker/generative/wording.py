@@ -4,20 +4,18 @@ import re
 from collections.abc import Mapping, Sequence
 from random import Random
 
-from fewturn.augmentation.pool import ValuePool
-from fewturn.augmentation.template import spell
-from fewturn.dialogues import generators
-from fewturn.dialogues.inference import seen_values
+from fewturn.augmentation import invent
+from fewturn.augmentation.sampler import ValueSampler
+from fewturn.augmentation.surface import spell
 from fewturn.dialogues.model import Dialogue, State
 from fewturn.dialogues.normalize import BOOLEANS, WEEKDAYS, normalize
 from fewturn.dialogues.schema import Schema
 from fewturn.tracker.generative.phrasing import choices, fill, phrasebook, phrasings
 from fewturn.tracker.generative.topics import Topic, Topics
-from fewturn.values import read_value
 
 Changes = dict[str, str]
 PLACES = ("origin", "destination")
-_EXAMPLES = {"date": "today", "duration": "45 minutes", "money": "$40", "phone": "555 0142", "email": "jo7@example.com"}
+_DATES = ("March 14th", "the 14th", "14th of this month", "next Thursday", "Thursday this week")
 
 
 class Wording:
@@ -26,21 +24,19 @@ class Wording:
     def __init__(
         self,
         schema: Schema,
-        kindred: Mapping[str, Sequence[str]],
+        similar: Mapping[str, Sequence[str]],
         shots: Sequence[Dialogue],
         topics: Topics,
         rng: Random,
     ) -> None:
-        self.domain, self.schema, self.kindred, self.rng = topics.domain, schema, kindred, rng
+        self.domain, self.schema, self.similar, self.rng = topics.domain, schema, similar, rng
         worded = phrasings(topics.word, schema, shots)
         kinds = any(p.role == "kind" for p in worded.values())  # then "a museum" is a value, not a synonym
         self.synonyms = [word for word in topics.own if not kinds or word == topics.word or word.startswith("place")]
         self.elsewhere = topics.elsewhere
         names = [name for name, phrasing in worded.items() if phrasing.role == "name"]
-        self.pool = ValuePool(schema, seen_values(shots), names=names)
-        coded = [name for name, slot in schema.items() if slot.type == "open" and slot.pattern]
-        drawn = [name for name in schema if (self.pool.known[name] if name in coded else self.pool.can_draw(name))]
-        self.slots = {name: p for name, p in worded.items() if p.role == "whether" or name in drawn}
+        self.pool = ValueSampler(schema, shots, names=[name for name, slot in schema.items() if slot.type == "open"])
+        self.slots = {name: p for name, p in worded.items() if p.role == "whether" or self.pool.can_draw(name)}
         self.name = next(iter(names), None)
         self.topic = topics.word
         self.other: Topic | None = None
@@ -61,22 +57,22 @@ class Wording:
             own=self.synonyms[0],
             few=str(self.rng.randint(1, 5)),
             day=self.rng.choice(WEEKDAYS).title(),
-            date=generators.date(self.rng),
-            time=generators.clock_time(self.rng),
+            date=invent.date(self.rng.choice(_DATES), self.rng),
+            time=invent.clock_time(self.rng),
             place=self._place(),
         )
 
     def _place(self) -> str:
-        return generators.name(self.rng, self.rng.randint(1, 2)).title()
+        return invent.venue("Place", self.rng)
 
     def _detail(self) -> str:
         """Something that the system adds about an item, and that is no slot's value."""
         timed = any(slot.type == "time" for slot in self.schema.values())
-        time = spell(generators.clock_time(self.rng), "5 pm")
+        time = spell(invent.clock_time(self.rng), "5 pm")
         return self._say("details" if timed or self.rng.random() < 0.4 else "hours", place=self._place(), time=time)
 
     def _say(self, key: str, **words: str) -> str:
-        count, code = str(self.rng.randint(2, 30)), generators.number_like("01234567", self.rng)
+        count, code = str(self.rng.randint(2, 30)), invent.code("01234567", self.rng)
         return fill(self.rng.choice(choices(phrasebook()[key])), count=count, code=code, **words)
 
     def _noun(self, slot: str) -> str:
@@ -100,14 +96,13 @@ class Wording:
         if self.slots[slot].role == "whether":
             values = self.schema[slot].values
             return self.rng.choices(values, [3 if BOOLEANS[normalize(value)] else 1 for value in values])[0]
-        if (declared := self.schema[slot]).type in _EXAMPLES or declared.pattern:
-            example = self.rng.choice(self.pool.known[slot] or [_EXAMPLES.get(str(declared.type), "1")])
-            new = generators.date(self.rng) if declared.type == "date" else generators.number_like(example, self.rng)
-            return new if read_value(declared, new) else example
-        if slot in self.kindred and self.rng.random() < 0.9:
-            return self.rng.choice(self.kindred[slot])
-        draws = [str(self.pool.draw(slot, self.rng)) for _ in range(3)]
+        if slot in self.similar and self.rng.random() < 0.9:
+            return self.rng.choice(self.similar[slot])
+        draws = [self.pool.draw(slot, self.rng) or self._usual(slot) for _ in range(3)]
         return next((value for value in draws if value != self.synonyms[0]), draws[0])
+
+    def _usual(self, slot: str) -> str:
+        return next(iter(self.pool.known[slot]), None) or str(self.pool.draw(slot, Random(0)))
 
     def _written(self, slot: str, value: str) -> str:
         styled = self.rng.random() < (0.5 if self.slots[slot].role in ("name", "day", "city", *PLACES) else 0.15)

@@ -1,20 +1,22 @@
-"""`coco`: a real history, and then one turn in which the user says something else."""
+"""The augmenter."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from random import Random
+from typing import Any
 
 from datasets import Dataset
 
 from fewturn.augmentation.contract import Augmenter, Draw
-from fewturn.coco.combinations import combination
-from fewturn.coco.models import Models
-from fewturn.coco.rewriting import Rewriter, Rewritten
-from fewturn.coco.sites import Site, sites_of
 from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.rows import Row
 from fewturn.dialogues.schema import Schema
+
+from .combinations import combination
+from .models import Models
+from .rewriting import Rewriter, Rewritten
+from .sites import Site, sites_of
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +57,11 @@ class CoCo(Augmenter):
         if known := [domain for domain in self.schema.domains if domain.casefold() in map(str.casefold, seen)]:
             log.info("CoCo's models have seen other dialogues about %s. Say so beside a few-shot figure.", known[0])
 
+    @staticmethod
+    def rewriter_for_tests(schema: Schema, dialogues: Sequence[Dialogue], values: str, **models: Any) -> Rewriter:
+        """The stress test's, with values that no training row has. `models` are the arguments of `Models`."""
+        return Rewriter(schema, dialogues, values, "test", Models(**models))
+
     def generate(self, source: Dialogue, rng: Random) -> Dialogue | None:
         return next(self.generate_all([(source, rng)]))
 
@@ -70,7 +77,10 @@ class CoCo(Augmenter):
 
     def _ended(self, site: Site, new: Rewritten) -> Dialogue:
         source = site.dialogue
-        made = self.synthetic([*source.turns[: site.index], new.turn], source.domains, [source])
+        old = site.turn.state or {}
+        changed = ((slot, values[0]) for slot, values in (new.turn.state or {}).items() if values != old.get(slot))
+        donors = filter(None, (self.pool.donor(*value) for value in changed))
+        made = self.synthetic([*source.turns[: site.index], new.turn], source.domains, [source, *donors])
         made.method_path, made.context_turns = new.path, site.index
         return made
 

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from random import Random
 
-from fewturn.coco.combinations import Partners
-from fewturn.coco.sites import Site
-from fewturn.coco.values import NewValues, is_yes
 from fewturn.dialogues.align import find
 from fewturn.dialogues.model import State
 from fewturn.dialogues.normalize import is_implicit, is_time, normalize
+
+from .combinations import Partners
+from .sites import Site
+from .values import NewValues, is_yes
 
 _ATTEMPTS = 20
 _MOST_ADDED = 2
@@ -32,14 +33,14 @@ class Goal:
 
 
 def goal_at(site: Site, values: dict[str, str]) -> Goal:
-    accepted = (slot for slot in values if slot in site.facts and site.is_protected(slot) and not site.said(slot))
+    accepted = (slot for slot in values if slot in site.updates and site.is_protected(slot) and not site.said(slot))
     labels = (spellings[0] for turn in site.dialogue.turns for spellings in (turn.state or {}).values() if spellings)
     return Goal(site.turn.system, values, frozenset(accepted), tuple(dict.fromkeys(labels)))
 
 
 def state_after(site: Site, goal: Goal) -> State:
     """The history's state with the goal on top, so that a dropped slot goes back to its earlier value."""
-    kept = {slot: fact.values for slot, fact in site.facts.items() if goal.values.get(slot) == fact.values[0]}
+    kept = {slot: update.values for slot, update in site.updates.items() if goal.values.get(slot) == update.values[0]}
     return site.before | {slot: (value,) for slot, value in goal.values.items()} | kept
 
 
@@ -48,7 +49,7 @@ def draw_goal(site: Site, partners: Partners, compatible: Partners, source: NewV
 
     An added slot is among the `partners` of every slot kept, and `compatible` with the other added one.
     """
-    original = {slot: fact.values[0] for slot, fact in site.facts.items()}
+    original = {slot: update.values[0] for slot, update in site.updates.items()}
     for _ in range(_ATTEMPTS):
         values = _values(site, _slots(site, partners, compatible, source, rng), source, rng)
         if values and values != original and keeps_constraints(site.before, values, source):
@@ -59,11 +60,11 @@ def draw_goal(site: Site, partners: Partners, compatible: Partners, source: NewV
 def keeps_constraints(state: State, new: Mapping[str, str], source: NewValues) -> bool:
     """Whether `new` fits into `state`. What the real labels break among themselves is not its doing."""
     whole = {slot: values[0] for slot, values in state.items() if values} | dict(new)
-    return not any(one in new or other in new for one, other in source.pool.violations(whole))
+    return not any(one in new or other in new for one, other in source.pool.constraints.violations(whole))
 
 
 def _slots(site: Site, partners: Partners, compatible: Partners, source: NewValues, rng: Random) -> list[str]:
-    kept = list(site.facts)
+    kept = list(site.updates)
     loose = [slot for slot in kept if not site.is_protected(slot) and not site.is_foretold(slot)]
     dropped = [rng.choice(loose)] if loose and len(kept) > 1 else []
     kept = [slot for slot in kept if slot not in dropped]
@@ -82,10 +83,10 @@ def _slots(site: Site, partners: Partners, compatible: Partners, source: NewValu
 
 
 def _values(site: Site, slots: Iterable[str], source: NewValues, rng: Random) -> dict[str, str] | None:
-    values = {slot: site.facts[slot].values[0] for slot in slots if slot in site.facts and site.is_protected(slot)}
+    values = {slot: site.updates[slot].values[0] for slot in slots if slot in site.updates and site.is_protected(slot)}
     drawn = [slot for slot in slots if slot not in values]
     for slot in drawn:
-        old = site.facts[slot].values if slot in site.facts else ()
+        old = site.updates[slot].values if slot in site.updates else ()
         avoid = [*site.before.get(slot, ()), *(value for value in values.values() if not is_implicit(value))]
         value = source.draw(slot, rng, [*avoid, *old])
         if value is None and old and (is_yes(old[0]) or not is_implicit(old[0])):
@@ -94,7 +95,7 @@ def _values(site: Site, slots: Iterable[str], source: NewValues, rng: Random) ->
             values[slot] = value
         elif old:
             return None
-    for first, second in source.pool.ordered:
+    for first, second in source.pool.constraints.ordered:
         if first in drawn and second in drawn and not _bring_together(values, first, second, source, rng):
             return None
     return {slot: values[slot] for slot in rng.sample(list(values), len(values))}

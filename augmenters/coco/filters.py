@@ -4,9 +4,6 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from fewturn.coco.goals import Goal
-from fewturn.coco.sites import overlap, splice
-from fewturn.coco.topics import names_any, topic_of
 from fewturn.dialogues.align import find
 from fewturn.dialogues.inference import is_yes_no, words_of
 from fewturn.dialogues.mentions import Range
@@ -14,6 +11,10 @@ from fewturn.dialogues.model import domain_of, name_of
 from fewturn.dialogues.normalize import WEEKDAYS, is_implicit, normalize
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.dialogues.spellings import NUMBER_WORDS, times_in
+
+from .goals import Goal
+from .sites import overlap
+from .topics import names_any, topic_of
 
 Mentions = dict[str, list[Range]]
 
@@ -59,7 +60,7 @@ def match_values(goal: Goal, text: str, schema: Schema) -> Mentions | None:
         if len(mentions[slot]) <= len(twins) and slot not in goal.accepted:
             return None
     said = {place for places in mentions.values() for place in places}
-    rest = splice(text, {place: "X" * (place[1] - place[0]) for place in said})[0]
+    rest = "".join("X" if any(a <= at < b for a, b in said) else letter for at, letter in enumerate(text))
     if any(_is_denied(rest, place) for place in said) or _names_more(goal, rest, schema):
         return None
     return mentions if all(names_any(words, text) for words in goal.topics) else None

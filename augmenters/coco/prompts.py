@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from fewturn.coco.filters import feature_words
-from fewturn.coco.goals import Goal
 from fewturn.dialogues.inference import is_yes_no, words_of
 from fewturn.dialogues.model import domain_of, name_of
 from fewturn.dialogues.schema import Schema
+
+from .filters import feature_words
+from .goals import Goal
 
 _SYSTEM_WORDS = 32
 """Of a long system utterance the models read the end, where its question is."""

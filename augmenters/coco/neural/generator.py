@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from fewturn.coco.neural.beams import Choice, beam_search
-from fewturn.coco.neural.lora import by_length, encode, mixed_precision, padded
-from fewturn.coco.wording import Request
+from ..prompts import Request
+from .beams import Choice, beam_search
+from .lora import by_length, encode, mixed_precision, padded
 
 ANY_DOMAIN = "*"
 _LONGEST_INPUT, _LONGEST_OUTPUT = 256, 56

@@ -13,11 +13,12 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 from torch.nn.utils.rnn import pad_sequence
 
-from fewturn.coco.filters import Detection
-from fewturn.coco.neural.lora import by_length, encode, mixed_precision
-from fewturn.coco.sites import overlap
-from fewturn.coco.wording import Case, SlotText
 from fewturn.dialogues.mentions import Range
+
+from ..filters import Detection
+from ..prompts import Case, SlotText
+from ..sites import overlap
+from .lora import by_length, encode, mixed_precision
 
 _LONGEST_SYSTEM = 96
 _BATCH = 32

@@ -1,15 +1,13 @@
 """CoCo's models on disk: two PEFT folders, a card and a side file."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from fewturn.errors import FewturnError, require_format
-from fewturn.formats.documents import read_json
 from fewturn.hub.cards import hub_license, render
-from fewturn.loading.remote import CARD_FILE
-from fewturn.outputs import SIDE_FILE
+from fewturn.modeling.folder import ModelFolder, Weights, write_model
 
 KIND = "coco"
 FORMAT = 1
@@ -51,27 +49,15 @@ def locate(models: str | Path | None) -> Path:
     return SHIPPED if name == f"fewturn/{KIND}" else Path(name).expanduser().absolute()
 
 
+def open_folder(folder: Path) -> ModelFolder:
+    return ModelFolder.open(folder, str(folder), KIND, FORMAT, "coco train")
+
+
 def read_record(folder: Path) -> Record:
-    content = read_json(folder / SIDE_FILE) if (folder / SIDE_FILE).is_file() else None
-    if not isinstance(content, dict) or content.get("kind") != KIND:
-        raise FewturnError(f"{folder} holds no CoCo models. Give a folder that `fewturn coco train` wrote.")
-    require_format(folder, content.get("format"), FORMAT)
-    for name in (f"{part}/{file}" for part in PARTS for file in (CONFIG, WEIGHTS, EXTRAS)):
-        if not (folder / name).is_file():
-            raise damaged(folder, f"{name} is missing")
-    try:
-        return Record.model_validate(content)
-    except ValidationError as error:
-        raise damaged(folder, f"{SIDE_FILE} has a bad {error.errors()[0]['loc'][0]}") from None
+    return open_folder(folder).record(Record)
 
 
-def damaged(folder: Path, reason: str) -> FewturnError:
-    return FewturnError(f"The CoCo models in {folder} are damaged: {reason}. Copy or train them again.")
-
-
-def describe(folder: Path, record: Record) -> None:
-    """Write the side file and the card."""
-    (folder / SIDE_FILE).write_text(record.model_dump_json(), encoding="utf-8")
+def write_folder(folder: Path, record: Record, weights: Mapping[str, Weights]) -> None:
     local = Path(record.base_model).is_absolute()
     metadata = {
         "base_model": None if local else record.base_model,
@@ -81,4 +67,4 @@ def describe(folder: Path, record: Record) -> None:
         "tags": ["fewturn", "task-oriented-dialogue", "data-augmentation"],
     }
     base = Path(record.base_model).name if local else record.base_model
-    (folder / CARD_FILE).write_text(render(KIND, metadata, record=record, base=base), encoding="utf-8")
+    write_model(folder, record.model_dump(), weights, render(KIND, metadata, record=record, base=base))

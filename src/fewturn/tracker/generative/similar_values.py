@@ -11,14 +11,14 @@ _NEIGHBOURS = 40
 _PAIRS = 8
 
 
-def kindred_values(schema: Schema, seen: Mapping[str, Sequence[str]], backbone: Backbone) -> dict[str, tuple[str, ...]]:
+def similar_values(schema: Schema, seen: Mapping[str, Sequence[str]], backbone: Backbone) -> dict[str, tuple[str, ...]]:
     """The known values and their kin, for each open slot that mostly holds single words: "Mexican" brings "Greek".
 
     A few pairs of those words are added, so that the model does not learn to stop after one word.
     """
     words = backbone.vocabulary.float()
     words = normalize(words - words.mean(0), dim=1)
-    kindred = {}
+    similar = {}
     for name, slot in schema.items():
         known = [*slot.values, *seen.get(name, ())]
         single = [value for value in known if value.isalpha()]
@@ -32,5 +32,5 @@ def kindred_values(schema: Schema, seen: Mapping[str, Sequence[str]], backbone: 
         found = [word for word in dict.fromkeys(found) if not (word.endswith("s") and word[:-1] in found)][:_NEIGHBOURS]
         found += [f"{one} {other}" for one, other in zip(found[-_PAIRS:], found, strict=False)]
         capitalised = not all(value.islower() for value in known)
-        kindred[name] = (*known, *(word.title() if capitalised else word for word in found))
-    return kindred
+        similar[name] = (*known, *(word.title() if capitalised else word for word in found))
+    return similar

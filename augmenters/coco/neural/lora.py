@@ -1,4 +1,4 @@
-"""What both parts share: LoRA on a plain T5, padded batches, and the training loop."""
+"""What both parts share: LoRA on a plain T5, and padded batches."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -7,18 +7,17 @@ from random import Random
 from typing import Any, TypeVar
 
 import torch
-from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict
+from peft import LoraConfig, PeftModel, get_peft_model
 from peft.helpers import disable_input_dtype_casting
-from safetensors.torch import save
 from torch import Tensor, nn
 
-from fewturn.coco.folder import EXTRAS, WEIGHTS
-from fewturn.errors import FewturnError
+from fewturn.modeling.folder import Weights
 from fewturn.modeling.kernels import tune
-from fewturn.terminal import progress
+from fewturn.modeling.loop import Schedule, fit, run_key
+from fewturn.processes import Group
 
 _Item = TypeVar("_Item")
-_WARM_UP = 30
+_RATE, _WARM_UP = 2e-3, 30
 _SORTED_BATCHES = 16
 
 
@@ -43,16 +42,8 @@ def tuned(t5: Any) -> Tensor:
     return words
 
 
-def save_part(model: Any, extras: Mapping[str, Tensor], folder: Path) -> int:
-    """Write a PEFT folder in float16, and return how many trained numbers it holds."""
-    model.peft_config["default"].save_pretrained(str(folder))
-    weights = get_peft_model_state_dict(model, save_embedding_layers=False)
-    for name, tensors in ((WEIGHTS, weights), (EXTRAS, extras)):
-        stored = {
-            key: (t.half() if t.is_floating_point() else t).detach().cpu().contiguous() for key, t in tensors.items()
-        }
-        (folder / name).write_bytes(save(stored, metadata={"format": "pt"}))
-    return sum(t.numel() for t in (*weights.values(), *extras.values()) if t.is_floating_point())
+def stored(tensors: Mapping[str, Tensor]) -> Weights:
+    return {key: (t.half() if t.is_floating_point() else t).detach().cpu().numpy() for key, t in tensors.items()}
 
 
 def padded(rows: Sequence[Sequence[int]], device: torch.device, value: int = -1, multiple: int = 8) -> Tensor:
@@ -85,25 +76,12 @@ def mixed_precision(model: Any) -> AbstractContextManager[Any]:
     return torch.autocast(model.device.type, torch.bfloat16, enabled=model.dtype == torch.bfloat16)
 
 
-def fit(
-    label: str,
-    model: Any,
-    head: Sequence[Tensor],
-    loss: Callable[[_Item], Tensor],
-    batches: Sequence[_Item],
-    rate: float,
-) -> None:
+def train(model: Any, head: Sequence[Tensor], loss: Callable[[_Item], Tensor], batches: Sequence[_Item]) -> None:
+    """One step for each batch, on the LoRA layers and the `head`."""
     weights = [*(weight for weight in model.parameters() if weight.requires_grad), *head]
-    optimizer = torch.optim.Adam(weights, lr=rate, betas=(0.9, 0.98), fused=True)
-    steps = max(len(batches), 1)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda i: min((i + 1) / _WARM_UP, 1, 1.5 * (1 - i / steps)))
-    with progress(label, len(batches), "step") as advance, torch.enable_grad(), disable_input_dtype_casting(model):
-        for batch in batches:
-            loss(batch).backward()
-            torch.nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
-            optimizer.step()
-            optimizer.zero_grad()
-            schedule.step()
-            advance(1)
-    if not all(weight.isfinite().all() for weight in weights):
-        raise FewturnError("Training diverged. Use dtype float32.")
+
+    def share(step: int, group: Group) -> Tensor | None:
+        return loss(batches[step]) if group.is_main else None
+
+    with disable_input_dtype_casting(model):
+        fit([(weights, _RATE)], share, Schedule(len(batches), _WARM_UP), run_key([], [len(batches)]), resume=False)

@@ -2,12 +2,13 @@
 
 from random import Random
 
-from fewturn.augmentation.template import spell
-from fewturn.coco.goals import keeps_constraints
-from fewturn.coco.sites import Site, splice
-from fewturn.coco.values import NewValues
+from fewturn.augmentation.surface import spell, splice
 from fewturn.dialogues.mentions import Range
 from fewturn.dialogues.model import Turn
+
+from .goals import keeps_constraints
+from .sites import Site
+from .values import NewValues
 
 _ATTEMPTS = 20
 
@@ -21,7 +22,7 @@ def substitute(site: Site, source: NewValues, rng: Random) -> Turn | None:
         pieces: dict[Range, str] = {}
         for slots in groups:
             old = [value for slot in slots for value in (*state[slot], *site.before.get(slot, ()))]
-            value = source.draw(max(slots, key=source.pool.is_closed), rng, [*old, *new.values()])
+            value = source.draw(max(slots, key=source.pool.is_closed), rng, [*old, *new.values()], old[0])
             if value is not None and all(source.pool.admits(slot, value) for slot in slots):
                 new |= dict.fromkeys(slots, value)
                 pieces |= {(a, b): spell(value, text[a:b]) for slot in slots for a, b in site.said(slot)}
@@ -33,7 +34,7 @@ def substitute(site: Site, source: NewValues, rng: Random) -> Turn | None:
 def _groups(site: Site) -> list[list[str]]:
     """The slots to redraw. Those that share a mention, as in "make both 2", change together or not at all."""
     groups: list[list[str]] = []
-    for slot in filter(site.said, site.facts):
+    for slot in filter(site.said, site.updates):
         linked = [group for group in groups if any(set(site.said(slot)) & set(site.said(other)) for other in group)]
         groups = [*(group for group in groups if group not in linked), [*(s for group in linked for s in group), slot]]
     return [group for group in groups if not any(map(site.is_protected, group))]

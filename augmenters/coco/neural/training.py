@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import cycle, islice
 from pathlib import Path
 from random import Random
@@ -11,34 +11,36 @@ from typing import Any
 
 import torch
 from datasets import Dataset, DatasetDict
+from peft import get_peft_model_state_dict
 from safetensors.torch import load_file
 
-from fewturn.coco.folder import EXTRAS, KIND, Record, Run, describe, locate, read_record
-from fewturn.coco.lessons import Lesson, Variations, made_up_wording, real_lessons
-from fewturn.coco.neural.classifier import Classifier, Head, Labelled
-from fewturn.coco.neural.generator import Generator, count_vocabulary
-from fewturn.coco.neural.loading import load_base, placed
-from fewturn.coco.neural.lora import fit, mixed_batches, save_part, tuned, with_lora
-from fewturn.coco.topics import count_topics
-from fewturn.coco.values import NewValues
-from fewturn.coco.wording import case_for, request_for
 from fewturn.dialogues.about import About, about
 from fewturn.dialogues.inference import infer_schema, words_of
 from fewturn.dialogues.model import Dialogue, find_domain
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.errors import FewturnError
 from fewturn.formats.schema_file import SchemaSource
+from fewturn.modeling.folder import Weights
 from fewturn.outputs import Inputs, check_folder, replace_folder
 from fewturn.tracker.job import training_rows
-from fewturn.tracker.loading import GENERATIVE_BASE as DEFAULT_BASE
+
+from ..examples import Example, Variations, made_up_wording, real_examples
+from ..folder import EXTRAS, KIND, WEIGHTS, Record, Run, locate, read_record, write_folder
+from ..prompts import case_for, request_for
+from ..topics import count_topics
+from ..values import NewValues
+from .classifier import Classifier, Head, Labelled
+from .generator import Generator, count_vocabulary
+from .loading import load_base, placed
+from .lora import mixed_batches, stored, train, tuned, with_lora
 
 log = logging.getLogger(__name__)
 
+_BASE = "google/flan-t5-small"
 _BATCH = 16
 _STEPS = (200, 1200)
 """By default the generator reads its turns three times, within these limits."""
 _CLASSIFIER_STEPS = 0.75
-_RATE = 2e-3
 _UNCHANGING = 0.15
 """The share of the turns that set nothing which the classifier reads. It is asked about turns that set something."""
 
@@ -74,17 +76,17 @@ def train_coco(
     dialogues = _without(dialogues, [without] if isinstance(without, str) else without, earlier)
     domains = {domain for dialogue in dialogues for domain in dialogue.domains}
     full = infer_schema(dialogues, facts.schema.restricted(domains))
-    lessons = list(real_lessons(dialogues, full))
-    exact = [lesson for lesson in lessons if lesson.exact]
+    examples = list(real_examples(dialogues, full))
+    exact = [example for example in examples if example.exact]
     if not exact:
         raise FewturnError("In no turn does the user say just the values that it sets. Add dialogues that do.")
-    log.info("Of %s turns, %s say just what they set.", f"{len(lessons):,}", f"{len(exact):,}")
+    log.info("Of %s turns, %s say just what they set.", f"{len(examples):,}", f"{len(exact):,}")
     steps = steps or min(max(3 * len(exact) // _BATCH, _STEPS[0]), _STEPS[1])
-    name = str(base or (earlier.base_model if earlier else DEFAULT_BASE))
+    name = str(base or (earlier.base_model if earlier else _BASE))
     name = str(Path(name).resolve()) if Path(name).is_dir() else name
     rng = Random(seed)
-    varied = Variations(lessons, NewValues(full, dialogues, "mixed", "train"), rng)
-    asked = [lesson for lesson in lessons if lesson.values or lesson.mentions or rng.random() < _UNCHANGING]
+    varied = Variations(examples, NewValues(full, dialogues, "mixed", "train"), rng)
+    asked = [example for example in examples if example.values or example.mentions or rng.random() < _UNCHANGING]
     with replace_folder(folder, KIND, inputs) as draft, torch.random.fork_rng([]):
         torch.manual_seed(seed)
         trainer = _Trainer(name, device, dtype, start, earlier, draft, varied, rng)
@@ -104,7 +106,7 @@ def train_coco(
             generator=runs[0],
             classifier=runs[1],
         )
-        describe(draft, record)
+        write_folder(draft, record, trainer.weights)
     return record
 
 
@@ -134,6 +136,7 @@ class _Trainer:
     varied: Variations
     rng: Random
     fingerprint: str = ""
+    weights: dict[str, Weights] = field(default_factory=dict)
 
     def _model(self, part: str, modules: str, rank: int) -> tuple[Any, Any, dict[str, torch.Tensor]]:
         t5, tokenizer, self.fingerprint = load_base(self.base, self.earlier)
@@ -141,25 +144,26 @@ class _Trainer:
         model = with_lora(placed(t5, self.device, self.dtype), modules, rank, start)
         return model, tokenizer, load_file(start / EXTRAS) if start else {}
 
-    def _draw(self, lessons: Sequence[Lesson], steps: int) -> Iterable[Lesson]:
-        return map(self.varied.of, islice(cycle(self.rng.sample(lessons, len(lessons))), steps * _BATCH))
+    def _draw(self, examples: Sequence[Example], steps: int) -> Iterable[Example]:
+        return map(self.varied.of, islice(cycle(self.rng.sample(examples, len(examples))), steps * _BATCH))
 
-    def generator(self, lessons: Sequence[Lesson], steps: int) -> Run:
+    def generator(self, examples: Sequence[Example], steps: int) -> Run:
         started = time.process_time()
         model, tokenizer, known = self._model("generator", r".*(SelfAttention\.[qv]|EncDecAttention\.[qo]|\.wo)", 16)
-        texts = ((words_of(x.domain), x.user, [p for own in x.mentions.values() for p in own]) for x in lessons)
+        texts = ((words_of(x.domain), x.user, [p for own in x.mentions.values() for p in own]) for x in examples)
         counted = count_vocabulary(tokenizer, texts, made_up_wording())
         for domain, tokens in known.items():
             counted.setdefault(domain, set()).update(tokens.tolist())
         vocabulary = {domain: torch.tensor(sorted(tokens), dtype=torch.int32) for domain, tokens in counted.items()}
-        pairs = [(request_for(lesson.goal, lesson.schema), lesson.user) for lesson in self._draw(lessons, steps)]
+        pairs = [(request_for(example.goal, example.schema), example.user) for example in self._draw(examples, steps)]
         batches = mixed_batches(pairs, lambda p: len(p[0].system) + len(p[0].goal) + 2 * len(p[1]), _BATCH, self.rng)
         t5 = model.get_base_model()
         loss = Generator(t5, tuned(t5), tokenizer, vocabulary).loss
-        fit("Training the generator", model, [], loss, list(batches), _RATE)
-        return self._save("generator", model, vocabulary, len(lessons), steps, started)
+        log.info("Training the generator")
+        train(model, [], loss, list(batches))
+        return self._save("generator", model, vocabulary, len(examples), steps, started)
 
-    def classifier(self, lessons: Sequence[Lesson], steps: int) -> Run:
+    def classifier(self, examples: Sequence[Example], steps: int) -> Run:
         started = time.process_time()
         model, tokenizer, known = self._model("classifier", r"encoder\..*\.(q|v|wo)", 8)
         head = Head(model.config.d_model)
@@ -167,18 +171,22 @@ class _Trainer:
             head.load_state_dict(known)
         cases = [
             Labelled(case_for(x.system, x.user, x.schema), x.mentions, x.values.keys() - x.mentions.keys())
-            for x in self._draw(lessons, steps)
+            for x in self._draw(examples, steps)
         ]
         batches = mixed_batches(cases, lambda x: len(x.case.system) + len(x.case.user), _BATCH, self.rng)
         tuned(model.get_base_model())
         loss = Classifier(model.get_base_model().encoder, tokenizer, head).loss
-        fit("Training the classifier", model, list(head.parameters()), loss, list(batches), _RATE)
-        return self._save("classifier", model, head.state_dict(), len(lessons), steps, started)
+        log.info("Training the classifier")
+        train(model, list(head.parameters()), loss, list(batches))
+        return self._save("classifier", model, head.state_dict(), len(examples), steps, started)
 
     def _save(
         self, part: str, model: Any, extras: Mapping[str, torch.Tensor], examples: int, steps: int, started: float
     ) -> Run:
-        numbers = save_part(model, extras, self.folder / part)
+        model.peft_config["default"].save_pretrained(str(self.folder / part))
+        lora = get_peft_model_state_dict(model, save_embedding_layers=False)
+        self.weights |= {f"{part}/{WEIGHTS}": stored(lora), f"{part}/{EXTRAS}": stored(extras)}
+        numbers = sum(t.numel() for t in (*lora.values(), *extras.values()) if t.is_floating_point())
         seconds = time.process_time() - started
         if earlier := self.earlier and getattr(self.earlier, part):
             steps, seconds = steps + earlier.steps, seconds + earlier.cpu_seconds

@@ -4,10 +4,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from fewturn.coco.sites import Site
 from fewturn.dialogues.align import find
 from fewturn.dialogues.inference import words_of
 from fewturn.dialogues.model import domain_of
+
+from .sites import Site
 
 _TELLING = 0.8
 """A word tells its domain when it has this part of its rates in all domains."""
@@ -39,7 +40,7 @@ def count_topics(texts: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
 def topics_to_name(site: Site, known: Mapping[str, Sequence[str]]) -> tuple[tuple[str, ...], ...]:
     """For each of the turn's domains that only the user's words can show, the words that would."""
     needed = []
-    for domain in dict.fromkeys(map(domain_of, site.facts)):
+    for domain in dict.fromkeys(map(domain_of, site.updates)):
         words = tuple(dict.fromkeys([topic_of(domain), *known.get(topic_of(domain), ())]))
         opens = topic_of(domain) in known and domain not in map(domain_of, site.before)
         if not names_any(words, site.turn.system) and (opens or names_any(words, site.turn.user)):

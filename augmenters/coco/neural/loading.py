@@ -8,13 +8,14 @@ from peft import PeftModel
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from fewturn.coco.folder import EXTRAS, Record, damaged, read_record
-from fewturn.coco.neural.classifier import Classifier, Head
-from fewturn.coco.neural.generator import Generator
-from fewturn.coco.neural.lora import tuned
 from fewturn.errors import FewturnError
 from fewturn.hardware import pick_device, pick_dtype
 from fewturn.modeling.backbone import load_t5
+
+from ..folder import EXTRAS, Record, open_folder, read_record
+from .classifier import Classifier, Head
+from .generator import Generator
+from .lora import tuned
 
 
 def load_base(name: str, record: Record | None = None) -> tuple[Any, Any, str]:
@@ -52,6 +53,6 @@ def load_part(folder: Path, part: str, version: str, device: str | None, dtype: 
         head.load_state_dict(extras)
     except FewturnError:
         raise
-    except (SafetensorError, ValueError, RuntimeError, KeyError, TypeError):
-        raise damaged(folder, f"the {part} cannot be read") from None
+    except (SafetensorError, OSError, ValueError, RuntimeError, KeyError, TypeError):
+        raise open_folder(folder).damaged(f"the {part} cannot be read") from None
     return Classifier(t5.encoder, tokenizer, head)

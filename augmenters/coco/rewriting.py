@@ -6,18 +6,18 @@ from random import Random
 from string import capwords
 from typing import NamedTuple
 
-from fewturn.coco.combinations import count_partners
-from fewturn.coco.filters import Mentions, asks_no_more, match_values, misnames, stutters
-from fewturn.coco.goals import Goal, draw_goal, goal_at, state_after
-from fewturn.coco.models import Models
-from fewturn.coco.sites import Site
-from fewturn.coco.substitution import substitute
-from fewturn.coco.topics import topics_to_name
-from fewturn.coco.values import NewValues, Side
-from fewturn.coco.wording import case_for, request_for
-from fewturn.dialogues.generators import is_date
 from fewturn.dialogues.model import Dialogue, Turn, domain_of
 from fewturn.dialogues.schema import Schema
+
+from .combinations import count_partners
+from .filters import Mentions, asks_no_more, match_values, misnames, stutters
+from .goals import Goal, draw_goal, goal_at, state_after
+from .models import Models
+from .prompts import case_for, request_for
+from .sites import Site, sites_of
+from .substitution import substitute
+from .topics import topics_to_name
+from .values import NewValues, Side
 
 GENERATED, SUBSTITUTED = "generated", "substituted"
 
@@ -54,9 +54,18 @@ class Rewriter:
         }
         return [made.get(place) or self.substituted(*job) for place, job in enumerate(jobs)]
 
+    def sites(self, dialogues: Iterable[Dialogue]) -> list[Site]:
+        return [site for dialogue in dialogues for site in sites_of(dialogue, self.schema)]
+
+    def alter(self, jobs: Sequence[tuple[Site, str]], setting: str) -> list[Rewritten | None]:
+        """By `paraphrase`, by `substitution`, or with a kind of combinations."""
+        if setting == "paraphrase":
+            return self.paraphrase([site for site, _ in jobs])
+        return [self.substituted(*job) for job in jobs] if setting == "substitution" else self.rewrite(jobs, setting)
+
     def paraphrase(self, sites: Sequence[Site]) -> list[Rewritten | None]:
         """Each turn's own goal in new words; None where no beam passes, or the turn also withdraws a value."""
-        own = [goal_at(site, {slot: fact.values[0] for slot, fact in site.facts.items()}) for site in sites]
+        own = [goal_at(site, {slot: update.values[0] for slot, update in site.updates.items()}) for site in sites]
         topics = [topics_to_name(site, self.models.record.topics) for site in sites]
         goals = [replace(goal, topics=words) for goal, words in zip(own, topics, strict=True)]
         return [
@@ -72,7 +81,7 @@ class Rewriter:
             slot: capwords(value)
             if self.schema[slot].type == "open"
             and value.islower()
-            and not is_date(value)
+            and self.source.pool.kind(slot, value) not in ("date", "email")
             and len(goal.system + value) % 2
             else value
             for slot, value in goal.values.items()

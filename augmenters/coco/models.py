@@ -5,10 +5,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from fewturn.coco.filters import Detection
-from fewturn.coco.folder import PARTS, locate, read_record
-from fewturn.coco.memory import remembered
-from fewturn.coco.wording import Case, Request
+from .cache import remembered
+from .filters import Detection
+from .folder import EXTRAS, PARTS, WEIGHTS, locate, open_folder, read_record
+from .prompts import Case, Request
 
 _AT_ONCE = 512
 _PROCESS = os.getpid()
@@ -26,8 +26,9 @@ class Models:
     def _version(self, part: str) -> str:
         code = (Path(__file__).parent / "neural" / f"{module}.py" for module in _CODE[part])
         digest = hashlib.sha256(f"{self.record.base_fingerprint}{self.dtype}".encode())
-        for path in (*sorted((self.folder / part).glob("*.safetensors")), *code):
-            digest.update(path.read_bytes())
+        stored = (open_folder(self.folder).content(f"{part}/{file}") for file in (WEIGHTS, EXTRAS))
+        for content in (*stored, *map(Path.read_bytes, code)):
+            digest.update(content)
         return digest.hexdigest()[:16]
 
     def write(self, requests: Sequence[Request]) -> list[list[str]]:
@@ -41,7 +42,7 @@ class Models:
         def answer(new: list[Request | Case]) -> Sequence[object]:
             import torch
 
-            from fewturn.coco.neural.loading import load_part
+            from .neural.loading import load_part
 
             if os.getpid() != _PROCESS:  # a forked worker would wait for ever on its parent's threads
                 torch.set_num_threads(1)

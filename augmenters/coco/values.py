@@ -1,17 +1,17 @@
 """Values for a counterfactual turn: the data's own, or unseen ones from a pool for training or one for testing."""
 
 import zlib
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from random import Random
 from typing import Literal
 
-from fewturn.augmentation.pool import ValuePool
-from fewturn.dialogues import generators
-from fewturn.dialogues.align import find
+from fewturn.augmentation.invent import EXAMPLES
+from fewturn.augmentation.lexicon import PLACE_WORDS
+from fewturn.augmentation.sampler import ValueSampler
+from fewturn.augmentation.surface import cased_like
 from fewturn.dialogues.inference import is_yes_no, seen_values
-from fewturn.dialogues.model import Dialogue, name_of
-from fewturn.dialogues.normalize import BOOLEANS, is_implicit, is_number, is_time, normalize
+from fewturn.dialogues.model import Dialogue
+from fewturn.dialogues.normalize import BOOLEANS, is_number, normalize
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import unknown
 
@@ -46,67 +46,49 @@ def unseen_share(values: str) -> float:
 
 
 class NewValues:
-    """An unseen value stands in none of the `dialogues`. Closed sets and weekdays keep their usual values."""
+    """An unseen value stands in none of the `dialogues`. Closed sets and weekdays keep their usual values.
+
+    So do common words, unless all values are to be `unseen`: then a name takes their place.
+    """
 
     def __init__(self, schema: Schema, dialogues: Sequence[Dialogue], values: str, side: Side) -> None:
         self.schema, self.side, self.unseen = schema, side, unseen_share(values)
-        self.pool = ValuePool(schema, _spoken(dialogues), invented=0)
+        self.pool = ValueSampler(schema, dialogues, invented=0)
         listed = (*seen_values(dialogues).values(), *(slot.values for slot in schema.values()))
         self._seen = {normalize(value) for values in listed for value in values}
-        self._words = [word for word in _WORDS.split() if side_of(word) == side]
 
-    def draw(self, slot: str, rng: Random, avoid: Collection[str] = ()) -> str | None:
+    def draw(self, slot: str, rng: Random, avoid: Collection[str] = (), like: str = "") -> str | None:
         """A value other than those to `avoid`. A yes/no slot is only ever affirmed, since a "no" reads as dontcare."""
-        taken = set(map(normalize, avoid))
+        taken, kind = set(map(normalize, avoid)), self.pool.kind_of_slot(slot)
         if is_yes_no(self.schema[slot]):
             return next((v for v in self.schema[slot].values if is_yes(v) and not any(map(is_yes, taken))), None)
-        usual = self.pool.is_closed(slot) or self.schema[slot].type == "day"
+        closed = self.pool.is_closed(slot)
+        usual = closed or self.schema[slot].type == "day" or (kind == "words" and self.unseen < 1)
         unseen = not usual and rng.random() < self.unseen
+        if not (unseen or self.pool.known[slot] or kind != "words"):
+            return None
         for _ in range(_ATTEMPTS):
-            value = self._invent(slot, rng) if unseen else self._usual(slot, rng)
-            if value is not None and normalize(value) not in taken and (not unseen or self.is_unseen(value)):
+            value = self._invent(slot, kind, rng) if unseen else self.pool.draw(slot, rng, "" if closed else like)
+            fresh = value is not None and normalize(value) not in taken
+            if value and fresh and (not unseen or (self.is_unseen(value) and self.pool.admits(slot, value))):
                 return value
         return None
 
     def is_unseen(self, value: str) -> bool:
         return side_of(value) == self.side and normalize(value) not in self._seen
 
-    def _usual(self, slot: str, rng: Random) -> str | None:
-        return self.pool.draw(slot, rng) if self.pool.known[slot] or self.schema[slot].type != "open" else None
-
-    def _invent(self, slot: str, rng: Random) -> str:
-        """A time at an odd minute, a count in the twenties or thirties, a date, a code or a name."""
-        kind, example = self.schema[slot].type, rng.choice(self.pool.known[slot] or [""])
-        if kind == "time" or is_time(example):
+    def _invent(self, slot: str, kind: str, rng: Random) -> str:
+        """Times fall on odd minutes, small counts in the twenties or thirties, and names have words of their own."""
+        example = rng.choice(self.pool.known[slot] or [EXAMPLES.get(kind, "name")])
+        if kind == "time":
             return f"{rng.randrange(6, 24):02}:{5 * rng.randrange(12) + rng.randint(1, 4):02}"
-        if kind == "number":
-            large = is_number(example) and not 0 <= float(normalize(example)) < 20
-            return generators.number_like(normalize(example), rng) if large else str(rng.randrange(20, 40))
-        if generators.is_date(example) or any(map(str.isdigit, example)):
-            return generators.value_like(example, rng)
-        words = example.split()
-        if len(words) == 1 and "name" not in name_of(slot):  # with its ending, it looks like a word of the same kind
-            return generators.cased_like(example, rng.choice(self._words)[:5].rstrip("aeiouy") + _ending(example))
-        name = rng.sample(self._words, rng.choice((1, 2, 2)))
-        last = words[-1:] if len(words) > 1 and rng.random() < 0.4 else []
-        return generators.cased_like(example, " ".join([*name, *last]).lower())
+        if kind == "number" and not (is_number(example) and float(normalize(example)) >= 20):
+            return str(rng.randrange(20, 40))
+        if kind not in ("words", "venue"):
+            return self.pool.invent(slot, example, kind, rng)
+        last = [word for word in example.lower().split()[1:][-1:] if word in PLACE_WORDS]
+        return cased_like(example, " ".join([*rng.sample(_WORDS.split(), rng.choice((1, 2, 2))), *last]))
 
 
 def is_yes(value: str) -> bool:
     return BOOLEANS.get(normalize(value), False)
-
-
-def _ending(word: str) -> str:
-    return word[-4:].lower().lstrip("bcdfghjklmnpqrstvwxz")
-
-
-def _spoken(dialogues: Iterable[Dialogue]) -> dict[str, list[str]]:
-    """Each slot's values that their own turn says. That leaves out most misspelt labels."""
-    spoken: dict[str, dict[str, str]] = defaultdict(dict)
-    for dialogue in dialogues:
-        for turn, changed in zip(dialogue.turns, dialogue.changes(), strict=True):
-            for slot, value in ((slot, values[0]) for slot, values in changed.items() if values):
-                new = not is_implicit(value) and normalize(value) not in spoken[slot]
-                if new and (find(value, turn.user) or find(value, turn.system)):
-                    spoken[slot][normalize(value)] = value
-    return {slot: list(values.values()) for slot, values in spoken.items()}

@@ -1,0 +1,194 @@
+"""Filling a sequence of chunks with values. Text, states and spans all come from the same placeholders."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import NamedTuple
+
+from fewturn.augmentation import invent
+from fewturn.augmentation.chunks import Chunk, Line, Mark
+from fewturn.augmentation.sampler import ValueSampler
+from fewturn.augmentation.surface import ONE, after_one, before, spell
+from fewturn.dialogues.align import Span, Speaker
+from fewturn.dialogues.model import State, Turn
+from fewturn.dialogues.normalize import is_implicit, normalize
+
+_ATTEMPTS = 20
+_RECASED = 0.3
+"""The share of names and days that the text capitalises differently from their label, as people do."""
+_PLURAL_VERBS = (" are ", "'re ", " were ")
+
+Said = tuple[str, str]
+"""A value, and how the text spells it."""
+
+
+class _NoValue(Exception):
+    """The slot has run out of values, or a constraint cannot be met."""
+
+
+class Realized(NamedTuple):
+    turns: list[Turn]
+    spans: dict[str, Span]
+    """The mention that set each slot."""
+    drawn: list[tuple[str, str]]
+    """Each slot and value that was drawn."""
+
+
+@dataclass(frozen=True)
+class Realizer:
+    """What placeholders are filled from."""
+
+    sampler: ValueSampler
+    distractors: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    fillers: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def fill(self, chunks: Sequence[Chunk], rng: Random) -> Realized | None:
+        """None if no values fit."""
+        try:
+            return _Writer(self, chunks, rng).write()
+        except _NoValue:
+            return None
+
+
+class _Writer:
+    def __init__(self, realizer: Realizer, chunks: Sequence[Chunk], rng: Random) -> None:
+        self.realizer, self.sampler, self.chunks, self.rng = realizer, realizer.sampler, chunks, rng
+        self.turns: list[Turn] = []
+        self.state: State = {}
+        self.declined: tuple[str, ...] = ()
+        self.labels: dict[str, str] = {}
+        self.written: set[str] = set()
+        """The slots whose values a chunk spelt out, and which were not drawn."""
+        self.current: dict[str, Said] = {}
+        self.earlier: dict[str, Said] = {}
+        self.offers: dict[str, Said] = {}
+        self.others: dict[tuple[str, str], Said] = {}
+        self.codes: dict[str, str] = {}
+        self.taken: set[tuple[str, str]] = set()
+        self.drawn: list[tuple[str, str]] = []
+        self.spans: dict[str, Span] = {}
+        self.offer_spans: dict[str, Span] = {}
+
+    def write(self) -> Realized:
+        for chunk in self.chunks:
+            self.others.clear()
+            self.written.clear()
+            for system, user in chunk.turns:
+                asked, said = self._say(system, "system"), self._say(user, "user")
+                self.turns.append(Turn(asked, said, self.state.copy(), (), self.declined))
+                self.declined = ()
+        return Realized(self.turns, self.spans, self.drawn)
+
+    def _say(self, line: Line, speaker: Speaker) -> str:
+        text, one = "", False
+        for part in line[int(self.rng.random() * len(line))] if len(line) > 1 else line[0]:
+            if isinstance(part, str):
+                if (agreeing := after_one(part) if one else part) is None:
+                    raise _NoValue
+                text, one = text + agreeing, False
+            elif part.op == "fill":
+                words = self.rng.choice(self.realizer.fillers[part.slot])
+                text = before(text, words) + words
+            elif part.op == "code":
+                make = invent.email if "@" in part.detail else invent.code
+                text += self.codes.setdefault(part.detail, make(part.detail, self.rng))
+            elif said := self._apply(part):
+                words = spell(said[1], part.like) if part.like else said[1]
+                text, one = before(text, words), words.lower() in ONE
+                if (one and text.endswith(_PLURAL_VERBS)) or (
+                    part.like and not self.sampler.fits(part.slot, said[0], part.like)
+                ):
+                    raise _NoValue
+                if part.op == "set" or part.op == "offer":
+                    spans = self.spans if part.op == "set" else self.offer_spans
+                    spans[part.slot] = Span(len(self.turns), speaker, len(text), len(text) + len(words))
+                text += words
+        return text
+
+    def _apply(self, mark: Mark) -> Said | None:
+        """Carry out a placeholder, and return what it says."""
+        op, slot = mark.op, mark.slot
+        if op == "set":
+            if mark.changes or slot not in self.current:
+                self._set(slot, self.offers.get(slot) or self._fresh(mark))
+            return self.current[slot]
+        if op == "same" or (op == "any" and slot in self.current):
+            if ";" in self.current[slot][0]:  # a sentence about one item does not hold a list
+                raise _NoValue
+            return self.current[slot]
+        if op == "offer" or op == "any":
+            return self.offers.get(slot) or self.offers.setdefault(slot, self._fresh(mark))
+        if op == "old" and slot in self.earlier:
+            return self.earlier[slot]
+        if op == "other" or op == "old":
+            key = (slot, mark.detail)
+            return self.others.get(key) or self.others.setdefault(key, self._fresh(mark, distractor=True))
+        if op == "accept":
+            self._set(slot, self.offers[slot])
+            self.spans[slot] = self.offer_spans[slot]
+        elif op == "copy":
+            said, span = self.current[mark.detail], self.spans.get(mark.detail)
+            if not self.sampler.admits(slot, said[0]):
+                raise _NoValue
+            self._set(slot, said)
+            if span:
+                self.spans[slot] = span
+        elif op == "put" or op == "decline":
+            self.declined += (slot,) * (op == "decline")
+            self._put(slot, mark.detail)
+        return None
+
+    def _put(self, slot: str, value: str) -> None:
+        self.written.add(slot)
+        self._set(slot, (value, value))
+        self.taken.add((self._rivals(slot), normalize(value)))
+        if is_implicit(value):
+            del self.current[slot]
+        if not value:
+            del self.state[slot], self.labels[slot]
+
+    def _set(self, slot: str, said: Said) -> None:
+        if self._breaks(slot, said[0]):
+            raise _NoValue
+        if slot in self.current:
+            self.earlier[slot] = self.current[slot]
+            self.spans.pop(slot, None)
+        self.offers.pop(slot, None)
+        self.current[slot], self.labels[slot], self.state[slot] = said, said[0], (said[0],)
+
+    def _breaks(self, slot: str, value: str) -> bool:
+        """Two values that one chunk spells out are as their source had them."""
+        constraints = self.sampler.constraints
+        if slot not in constraints.slots:
+            return False
+        broken = constraints.violations(self.labels | {slot: value})
+        return any(slot in pair and not self.written.issuperset(pair) for pair in broken)
+
+    def _rivals(self, slot: str) -> str:
+        """Within a dialogue, slots with the same rivals never repeat a value: all open ones, and each other one."""
+        return "" if self.sampler.schema[slot].type == "open" else slot
+
+    def _fresh(self, mark: Mark, distractor: bool = False) -> Said:
+        """A value that the dialogue has not used, and if possible one that its fixed text does not name."""
+        rng, slot = self.rng, mark.slot
+        listed, rivals = distractor and self.realizer.distractors.get(slot), self._rivals(slot)
+        for attempt in range(_ATTEMPTS):
+            value = rng.choice(listed) if listed else self.sampler.draw(slot, rng, mark.like)
+            if value is None:
+                break
+            key = normalize(value)
+            if (rivals, key) in self.taken or (not distractor and self._breaks(slot, value)):
+                continue
+            if attempt < _ATTEMPTS - 4 and [c for c in self.chunks if c.fixed.issuperset(key.split())]:
+                continue
+            self.taken.add((rivals, key))
+            self.drawn.append((slot, value))
+            named = not rivals or self.sampler.schema[slot].type == "day"
+            return value, _recased(value) if named and rng.random() < _RECASED else value
+        raise _NoValue
+
+
+def _recased(value: str) -> str:
+    if not value.isascii():  # other scripts can change their length with their case
+        return value
+    return " ".join(word.capitalize() for word in value.split(" ")) if value.islower() else value.lower()
