@@ -11,7 +11,7 @@ from datasets import Dataset, DatasetDict, concatenate_datasets
 from fewturn.dialogues.about import about
 from fewturn.dialogues.digests import Lineage
 from fewturn.dialogues.model import find_domain, require_labels
-from fewturn.dialogues.rows import iter_dialogues
+from fewturn.dialogues.rows import iter_dialogues, without_drafts
 from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError, unknown
@@ -167,6 +167,7 @@ def _check_profile(profile: str) -> None:
 
 def involving(dataset: Dataset, domains: Sequence[str]) -> Dataset:
     """The labelled dialogues that count for any of `domains`. It is an error if there are none."""
+    dataset = without_drafts(dataset, "scoring")
     require_labels(iter_dialogues(dataset), "scoring")
     rows = [row for row, dialogue in enumerate(iter_dialogues(dataset)) if any(map(dialogue.involves, domains))]
     if not rows:

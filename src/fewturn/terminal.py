@@ -4,8 +4,12 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+WATCHER: ContextVar[Callable[[str, int, int | None], None] | None] = ContextVar("watcher", default=None)
+"""Told each bar's label, count and total as it advances, in the thread that set it."""
 
 
 def printable(text: str) -> str:
@@ -25,4 +29,10 @@ def progress(label: str, total: int | None, unit: str) -> Iterator[Callable[[int
     interval = 0.2 if sys.stderr.isatty() or "ipykernel" in sys.modules else 30
     timing = {"mininterval": interval, "maxinterval": 60, "delay": 1}
     with tqdm(desc=printable(label), total=total, unit=unit, unit_scale=unit == "B", **timing) as bar:
-        yield bar.update
+
+        def advance(count: int) -> None:
+            bar.update(count)
+            if watcher := WATCHER.get():
+                watcher(label, bar.n, total)
+
+        yield advance

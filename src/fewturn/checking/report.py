@@ -13,7 +13,7 @@ from fewturn.formats.shelf import Shelf
 Level = Literal["error", "warning"]
 """An error stops a command or spoils a score. A warning is worth a look."""
 
-_COUNTED = ("dialogues", "questions", "turns", "unlabelled turns", "synthetic dialogues")
+_COUNTED = ("dialogues", "questions", "turns", "unlabelled turns", "synthetic dialogues", "drafts")
 
 
 class Problem(NamedTuple):

@@ -10,11 +10,12 @@ from fewturn.checking.report import Coverage, Report
 from fewturn.dialogues.align import SlotUpdate, align
 from fewturn.dialogues.limits import check_lengths
 from fewturn.dialogues.mentions import Texts
-from fewturn.dialogues.model import DONTCARE, Dialogue, Values, domain_of, domains_in
+from fewturn.dialogues.model import DONTCARE, HOW_TO_CHECK, Dialogue, Values, domain_of, domains_in
 from fewturn.dialogues.normalize import is_implicit, normalize, split_items
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.errors import FewturnError
 from fewturn.formats.shelf import Shelf
+from fewturn.terminal import counted
 from fewturn.values import expected, read_value
 
 
@@ -49,6 +50,9 @@ class Survey:
         self.domains.update(dialogue.domains)
         if (twin := self.wordings.earlier(dialogue.digest(), place)) not in (None, place):
             report.add("warning", "repeated text", f"{place} has the same words as {twin}.")
+        if dialogue.draft:
+            counts["drafts"] += 1
+            return
         if len(missing) == len(dialogue.turns):
             self.unlabelled.add("", place)
         elif missing:
@@ -94,7 +98,10 @@ class Survey:
             if domain.casefold() not in known:
                 report.add("warning", "unknown domain", message)
         self._judge_slots()
-        if not report.counts["questions"] and len(self.unlabelled) < report.counts["dialogues"]:
+        if drafts := report.counts["drafts"]:
+            message = f"{report.name} holds {counted(drafts, 'drafts')} by a tracker, whose labels do not count."
+            report.add("warning", "unchecked draft", f"{message} {HOW_TO_CHECK}")
+        if not report.counts["questions"] and len(self.unlabelled) + drafts < report.counts["dialogues"]:
             self._judge_labels()
 
     def _judge_labels(self) -> None:

@@ -137,9 +137,11 @@ def track(
 ) -> None:
     """Write the same dialogues with every turn's state predicted. They need no labels.
 
-    Give adapters, or --schema alone to track with no training.
+    Give adapters, or --schema alone to track with no training. The states are marked as drafts until you check them.
     """
     from fewturn.dialogues.limits import check_lengths
+    from fewturn.dialogues.schema import Schema, Slot
+    from fewturn.formats.schema_file import read_schema
     from fewturn.formats.write import write_dialogues, writer_for
 
     _one_source(adapters, schema, revision)
@@ -153,7 +155,10 @@ def track(
     tracker = open_tracker(adapters, schema, domain, revision, base=base, device=device, dtype=dtype)
     tracked = tracker.track_dialogues(dialogues, distributed=True, turns=turns)
     if launched_group().is_main:
-        count = write_dialogues(tracked, output, replace(dialogues.facts, recipe={}), inputs=inputs)
+        # Every slot is named, so that a sheet has its column, but what an adapter inferred is not declared.
+        slots = Schema(dict.fromkeys(tracker.schema, Slot())) | read_schema(schema, domain).restricted(tracker.domains)
+        facts = replace(dialogues.facts, schema=dialogues.facts.schema | slots, recipe={})
+        count = write_dialogues(tracked, output, facts, inputs=inputs)
         show(f"Wrote {count:,} tracked dialogues to {output}")
     else:
         deque(tracked, maxlen=0)

@@ -30,6 +30,7 @@ def dialogue_text(dialogue: "Dialogue", schema: "Schema") -> str:
     made = f"; made by {dialogue.method}" if dialogue.method else ""
     made += f", {dialogue.method_path}" if dialogue.method_path else ""
     made += f", new from turn {dialogue.context_turns + 1}" if dialogue.context_turns else ""
+    made += "; an unchecked draft" if dialogue.draft else ""
     lines = [_one_line(f"{dialogue.id} ({', '.join(dialogue.domains) or 'no domain'}{made})")]
     for number, (turn, changed) in enumerate(zip(dialogue.turns, dialogue.changes(), strict=True)):
         for speaker, pieces in said[number]:

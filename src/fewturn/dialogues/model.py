@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from fewturn.errors import FewturnError, unknown
 
@@ -44,6 +44,10 @@ class Dialogue:
     """Which way the method took, where it has several."""
     context_turns: int = 0
     """The leading turns that only repeat a source, as the context of what is new. Training does not count them."""
+    draft: bool = False
+    """Whether a tracker wrote the states and nobody has checked them. They then count as predictions alone."""
+    unsure: frozenset[tuple[int, str]] = field(default=frozenset(), compare=False)
+    """The turn and slot of each doubtful change in a fresh draft, for a sheet to mark. Rows do not keep them."""
 
     @property
     def labelled(self) -> bool:
@@ -113,8 +117,19 @@ def find_domain(name: str, known: Iterable[str]) -> str:
     return spellings[name.casefold()]
 
 
-def require_labels(dialogues: Iterable[Dialogue], job: str) -> None:
+HOW_TO_CHECK = (
+    "Check the labels in `fewturn demo --data FILE`, or say that you have: in a sheet, type yes over the no under "
+    '"labels checked"; in JSON, remove "draft".'
+)
+
+
+def require_labels(dialogues: Iterable[Dialogue], job: str, *, drafts: bool = False) -> None:
+    """Refuse a turn with no state and, unless `drafts` will do, states that nobody has checked."""
     for dialogue in dialogues:
+        if dialogue.draft and not drafts:
+            raise FewturnError(
+                f"Dialogue {dialogue.id!r} is a tracker's draft, and {job} needs checked labels. {HOW_TO_CHECK}"
+            )
         for number, turn in enumerate(dialogue.turns, 1):
             if turn.state is None:
                 raise FewturnError(

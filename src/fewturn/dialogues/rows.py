@@ -10,8 +10,9 @@ import pyarrow as pa
 from datasets import Dataset, DatasetDict, Features, IterableDataset, List, Value
 
 from fewturn.dialogues.about import About, about, with_about
-from fewturn.dialogues.model import Dialogue, Turn, domains_in
+from fewturn.dialogues.model import Dialogue, Turn, domains_in, require_labels
 from fewturn.errors import FewturnError
+from fewturn.terminal import counted
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +36,7 @@ DIALOGUE_FEATURES = Features(
     ),
     **PROVENANCE,
     context_turns=Value("int32"),
+    draft=Value("bool"),
 )
 COMPREHENSION_FEATURES = Features(
     id=_TEXT,
@@ -73,6 +75,7 @@ def to_row(dialogue: Dialogue) -> Row:
         "source_digests": list(dialogue.source_digests),
         "method_path": dialogue.method_path,
         "context_turns": dialogue.context_turns,
+        "draft": dialogue.draft,
     }
 
 
@@ -96,6 +99,7 @@ def from_row(row: Mapping[str, Any]) -> Dialogue:
         tuple(row.get("source_digests") or ()),
         row.get("method_path") or "",
         row.get("context_turns") or 0,
+        bool(row.get("draft")),
     )
 
 
@@ -114,6 +118,18 @@ def rows_to_dataset(rows: Iterable[Row], features: Features, facts: About | None
 
 def to_dataset(dialogues: Iterable[Dialogue], facts: About | None = None) -> Dataset:
     return rows_to_dataset(map(to_row, dialogues), DIALOGUE_FEATURES, facts)
+
+
+def without_drafts(dataset: Dataset, job: str) -> Dataset:
+    """The rows that are not a tracker's unchecked drafts. It is an error if all are."""
+    drafts = list(dataset.with_format(None)["draft"]) if "draft" in dataset.column_names else []
+    if not any(drafts):
+        return dataset
+    if all(drafts):
+        require_labels(iter_dialogues(dataset), job)
+    kept = [row for row, draft in enumerate(drafts) if not draft]
+    log.warning("Left out %s that nobody has checked.", counted(len(drafts) - len(kept), "drafts"))
+    return dataset.select(kept)
 
 
 def first_rows(stream: IterableDataset, most: int) -> Dataset:

@@ -13,12 +13,18 @@ from fewturn.formats.json_stream import JSONReader
 
 WITHDRAWN = "-"
 DECLINED = "?"
+UNSURE = " (unsure)"
+"""Follows a doubtful label in a draft, and is no part of it."""
+CHECKED = "labels checked"
+"""The heading of the column that tells drafts from checked dialogues."""
 ERRORS = ("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A")
 
 _FORMULA = ("=", "+", "-", "@")
 _FRAGILE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_x[0-9A-Fa-f]{4}_")
 """What CSV or xlsx would drop or change."""
 _LIST = re.compile(r"""\[[^][]*["'“”„‘’][^][]*\]""")
+_YES = ("yes", "y", "x", "true", "1", "ok", "checked", "done", "✓", "✔", "☑")
+_NO = ("no", "n", "false", "0", "☐")
 _STRAIGHT = str.maketrans("“”„‘’", '"""\'\'')
 
 
@@ -54,6 +60,18 @@ def read_value(cell: str, place: str) -> Values:
     return read_cell(cell)
 
 
+def without_doubt(cell: str) -> str:
+    cell, mark = cell.strip(), UNSURE.strip()
+    return cell[: -len(mark)].rstrip() if cell.lower().endswith(mark) else cell
+
+
+def read_checked(cell: str, place: str) -> bool | None:
+    """None if the cell is blank."""
+    if (said := cell.strip().lower()) not in ("", *_YES, *_NO):
+        raise FewturnError(f'{place} has {cell.strip()[:40]!r} under "{CHECKED}". Type yes or no.')
+    return said in _YES if said else None
+
+
 def read_names(cell: str) -> tuple[str, ...]:
     """Domains or kinds, separated by commas."""
     if not (cell := cell.strip()):
@@ -65,6 +83,7 @@ def write_cell(*texts: str) -> str:
     """A cell that reads back as `texts`: the plain text wherever that does."""
     plain = texts[0]
     special = plain in (WITHDRAWN, DECLINED, *ERRORS) or _FRAGILE.search(plain) or _LIST.fullmatch(plain)
+    special = special or without_doubt(plain) != plain
     return json_cell(texts) if special or read_cell(plain) != texts else plain
 
 

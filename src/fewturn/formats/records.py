@@ -26,7 +26,7 @@ LISTS += ("dialogue", "dialog", "utterances", "chat", "history", "transcript")
 """The keys under which a dialogue's turns or messages stand."""
 IDS = ("dialogueid", "conversationid", "dialogid", "convid", "threadid", "chatid")
 
-_PROVENANCE = ("method", "sources", "source_digests", "method_path", "context_turns")
+_PROVENANCE = ("method", "sources", "source_digests", "method_path", "context_turns", "draft")
 _NOTES = re.compile(r"_?(note|comment|remark|description|explanation|summary|translation)s?")
 _SENTENCE = re.compile(r"\w \w.*[.?!]$|\w\?")
 
@@ -50,14 +50,14 @@ def parse_dialogue(record: Any, place: str, default_id: str, note: Note = unnote
     return Dialogue(name, domains or domains_in(turns), turns, *parse_provenance(fields, place))
 
 
-def parse_provenance(fields: Mapping[str, Any], place: str) -> tuple[str, tuple[str, ...], tuple[str, ...], str, int]:
-    """The fields of a synthetic row, in the order of `Dialogue`'s."""
+def parse_provenance(fields: Mapping[str, Any], place: str) -> tuple[str, Values, Values, str, int, bool]:
+    """The fields of a synthetic row or a draft, in the order of `Dialogue`'s."""
     sources, digests = (texts_of(fields.get(key), f'{place}: "{key}"') for key in ("sources", "source_digests"))
     method, path = (text_of(fields.get(key) or "", f'{place}: "{key}"') for key in ("method", "method_path"))
     context = re.fullmatch(r"([0-9]{1,9})(\.0)?", str(fields.get("context_turns") or 0).strip())
     if context is None:
         raise FewturnError(f'{place}: "context_turns" is no count of turns. Write a whole number, or remove it.')
-    return method, sources, digests, path, int(context[1])
+    return method, sources, digests, path, int(context[1]), str(fields.get("draft")).lower() in ("true", "1")
 
 
 def parse_turns(items: Any, place: str, note: Note = unnoted) -> list[Turn]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 
 from fewturn.errors import FewturnError
-from fewturn.formats.cells import read_cell
+from fewturn.formats.cells import CHECKED, read_cell
 from fewturn.formats.fields import NUMBERS, key_among, nearest_key, squeezed
 from fewturn.formats.messages import ROLES, TEXTS
 from fewturn.formats.speakers import AGENT_NAMES, USER_NAMES
@@ -15,6 +15,7 @@ HEADER_WITHIN = 50
 
 _OWN = {"id": "id", "dialogue": "id", "dialogueid": "id", "conversationid": "id", "user": "user"}
 _OWN |= {"system": "system", "assistant": "system", "domain": "domains", "domains": "domains", "fewturn": "fewturn"}
+_OWN |= {squeezed(CHECKED): CHECKED}
 """Headings that are never slots."""
 _OTHERS = {
     "id": ("dialogid", "convid", "threadid", "chatid", "sessionid", "callid", "ticketid", "conversation"),

@@ -7,7 +7,16 @@ from typing import Any, NamedTuple
 
 from fewturn.dialogues.model import Dialogue, State, Turn, domains_in
 from fewturn.errors import FewturnError
-from fewturn.formats.cells import DECLINED, WITHDRAWN, read_names, read_text, read_value
+from fewturn.formats.cells import (
+    CHECKED,
+    DECLINED,
+    WITHDRAWN,
+    read_checked,
+    read_names,
+    read_text,
+    read_value,
+    without_doubt,
+)
 from fewturn.formats.contract import Placed, Source
 from fewturn.formats.documents import parse_json
 from fewturn.formats.fields import texts_of
@@ -129,7 +138,7 @@ class _Reader:
     def _rows(self, lines: Iterable[Line]) -> Iterator[_Row]:
         """The rows that are turns. A blank id continues the dialogue above."""
         columns, name = self.columns, None
-        used = [n for key, n in (columns.roles | columns.slots).items() if key not in ("fewturn", "turn")]
+        used = [n for key, n in (columns.roles | columns.slots).items() if key not in ("fewturn", "turn", CHECKED)]
         for place, cells in lines:
             with self.source.record():
                 cells = _fitted(place, cells, columns.titles)
@@ -189,7 +198,11 @@ class _Reader:
             kinds = read_names(tags if tags.startswith("[") else tags.lower())
             turns.append(Turn(system, user, dict(state) if labelled else None, kinds, tuple(dict.fromkeys(declined))))
         made = parse_provenance(rows[0].extra, rows[0].place)
-        return Dialogue(rows[0].name, tuple(dict.fromkeys(domains)) or domains_in(turns), turns, *made)
+        dialogue = Dialogue(rows[0].name, tuple(dict.fromkeys(domains)) or domains_in(turns), turns, *made)
+        if CHECKED in self.columns.roles:  # checked by a yes in any row, unless another says no
+            answers = {read_checked(self.columns.cell(row.cells, CHECKED), row.place) for row in rows}
+            dialogue.draft = answers - {None} != {True}
+        return dialogue
 
     def _domains(self, place: str, cells: Sequence[str]) -> Sequence[str]:
         """The domains that a row names. With bare slot names there is always exactly one."""
@@ -206,7 +219,7 @@ class _Reader:
 
     def _filled(self, place: str, cells: Sequence[str], domains: Sequence[str]) -> Iterator[tuple[str, str]]:
         for title, number in self.columns.slots.items():
-            if cell := cells[number].strip():
+            if cell := without_doubt(cells[number]):
                 if title == "state" and cell.startswith("{"):
                     raise FewturnError(f"{place} holds a whole state in one cell. Give each slot its own column.")
                 yield _slot_in(domains[0], title) if self.columns.bare else self.spellings.get(title, title), cell

@@ -14,6 +14,7 @@ from fewturn.dialogues.about import About
 from fewturn.dialogues.model import Dialogue
 from fewturn.errors import FewturnError
 from fewturn.formats import documents, files
+from fewturn.formats.cells import UNSURE
 from fewturn.formats.contract import Source
 from fewturn.formats.displayed import displayed
 from fewturn.formats.sheet_columns import find_header
@@ -56,6 +57,7 @@ class Workbook(SheetFormat):
     def write_dialogues(self, dialogues: Iterable[Dialogue], facts: About, path: Path) -> None:
         import openpyxl
         from openpyxl.cell import WriteOnlyCell
+        from openpyxl.styles import PatternFill
         from openpyxl.utils import get_column_letter
 
         table = to_table(dialogues, facts)
@@ -70,6 +72,8 @@ class Workbook(SheetFormat):
         def text_cell(text: str) -> Any:
             cell = WriteOnlyCell(sheet, text)
             cell.data_type, cell.number_format = "s", "@"
+            if text.endswith(UNSURE):
+                cell.fill = PatternFill("solid", fgColor="FFE3CF")
             return cell
 
         # What openpyxl leaves open after an error would print a traceback when it is collected.

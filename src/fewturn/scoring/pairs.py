@@ -18,7 +18,7 @@ def pair_up(truths: Spool, guesses: Spool, domains: Sequence[str]) -> Iterator[t
                 f"Predictions are missing for {len(missing):,} of {len(wanted):,} dialogues ({_some(missing)}). "
                 f"Predict every dialogue{'' if domains else ', or score one domain with --domain'}."
             )
-        require_labels([truth], "scoring")
+        require_labels([truth], "scoring", drafts=True)
         _check_turns(truth, guess)
         yield (truth.restricted(domains), guess.restricted(domains)) if domains else (truth, guess)
 
@@ -34,7 +34,7 @@ def _check_ids(truths: Spool, guesses: Spool, domains: Sequence[str]) -> None:
     if not truths:
         raise FewturnError("The gold data holds no dialogues, so there is nothing to score.")
     if not truths.domains:
-        require_labels(truths, "scoring")
+        require_labels(truths, "scoring", drafts=True)
     for domain in domains:
         find_domain(domain, truths.domains)
     if extra := [name for name in guesses.ordered_keys() if name not in truths]:

@@ -19,7 +19,7 @@ from fewturn.scoring.bootstrap import interval
 from fewturn.scoring.changes import by_kind, carried_over, right_changes, warn_of_changes
 from fewturn.scoring.outcomes import Cleaned, Outcome, classify
 from fewturn.scoring.pairs import pair_up
-from fewturn.scoring.scores import Scores, SlotScores
+from fewturn.scoring.scores import UNCHECKED, Scores, SlotScores
 
 PROFILES: dict[str, Callable[[str], str]] = {"strict": normalize, "exact": str}
 """What each profile does to a value, on both sides, before comparing. An empty result means absent."""
@@ -61,7 +61,7 @@ def score(
     clean = lru_cache(1 << 16)(PROFILES[profile])
     lists = {spelled.get(name.casefold(), name) for name, slot in facts.schema.items() if slot.many}
     outcomes: Shelf[Outcome] = Shelf()
-    right, lengths, verdicts, carried = [], [], [], Counter[bool]()
+    right, lengths, verdicts, carried, drafts = [], [], [], Counter[bool](), False
     for pair in pair_up(*sides, domains):
         truths, guesses = ([_cleaned(turn.state, clean, spelled) for turn in side.turns] for side in pair)
         wrong = list(map(tally.add, truths, guesses))
@@ -70,6 +70,7 @@ def score(
         lengths.append(outcome.turns)
         verdicts.append(bytes(right_changes(truths, guesses, lists)) if tagged else b"")
         carried.update(carried_over(truths, guesses))
+        drafts |= pair[0].draft
     warn_of_changes(carried)
     turns = sum(lengths)
 
@@ -80,7 +81,7 @@ def score(
     signature = {
         "data": f"{facts.name or 'unnamed'}@{digest}",
         "domains": "+".join(domains) or "all",
-        "protocol": ",".join(filter(None, ["per-domain" if domains else "whole-state", protocol])),
+        "protocol": ",".join(filter(None, ["per-domain" if domains else "whole-state", protocol, UNCHECKED * drafts])),
         "profile": profile,
         "fewturn": fewturn.__version__,
     }

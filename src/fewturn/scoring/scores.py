@@ -9,6 +9,8 @@ from fewturn.terminal import counted, printable
 
 FAMILIAR = "base-read-this-corpus"
 """In a signature's protocol, where the tracker's base was trained on these domains of this corpus."""
+UNCHECKED = "gold-is-draft"
+"""In a signature's protocol, where a tracker wrote some of the gold states."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,8 @@ class Scores:
         lines = [f"{label:<24}{value:7.2f}  {note}".rstrip() for label, value, note in self.figures()]
         if FAMILIAR in self.signature:
             lines.append("The base was trained on these domains of this corpus, so this is no few-shot score.")
+        if UNCHECKED in self.signature:
+            lines.append("The gold data holds a tracker's unchecked drafts, so this is agreement and not accuracy.")
         return printable("\n".join([*lines, "", *self._slot_table(), *self._kind_table(), self.size, self.signature]))
 
     def _slot_table(self) -> list[str]:

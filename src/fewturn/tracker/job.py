@@ -11,7 +11,7 @@ from fewturn.dialogues.history import count_history_once
 from fewturn.dialogues.limits import check_lengths
 from fewturn.dialogues.model import Dialogue, domains_in, find_domain, require_labels
 from fewturn.dialogues.respelling import respelled
-from fewturn.dialogues.rows import is_comprehension, iter_dialogues, to_dataset
+from fewturn.dialogues.rows import is_comprehension, iter_dialogues, to_dataset, without_drafts
 from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.shots import select_domain
 from fewturn.dialogues.splits import pick_split
@@ -63,6 +63,7 @@ def training_rows(data: Dataset | DatasetDict | None, domain: str | None, schema
     dataset = pick_split(data, "learn")
     if is_comprehension(dataset):
         raise FewturnError("These are comprehension rows, which train a reader. Use `fewturn reader train`.")
+    dataset = without_drafts(dataset, "training")
     given = read_schema(schema, domain)
     if domain is not None:
         require_labels(iter_dialogues(dataset.take(min(1, len(dataset)))), "training")

@@ -7,11 +7,8 @@ from typing import Any
 from fewturn.dialogues.align import Span
 from fewturn.dialogues.model import DONTCARE, Turn
 from fewturn.dialogues.schema import Schema, Slot
-from fewturn.tracker.updates import Held, Update, texts
+from fewturn.tracker.updates import SURE, Held, Update, texts
 from fewturn.values import Reading, read_value
-
-SURE = 0.9
-"""A value with a lower confidence is one to confirm."""
 
 
 class TrackedState(dict[str, str]):

@@ -23,7 +23,7 @@ from fewturn.tracker.conversation import Conversation
 from fewturn.tracker.loading import Sources, load_adapters
 from fewturn.tracker.onepass.adapter import untrained
 from fewturn.tracker.state import TrackedState
-from fewturn.tracker.updates import Update, labelled
+from fewturn.tracker.updates import Update, drafted
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -149,7 +149,7 @@ class Tracker:
         ]
 
     def track_dataset(self, dataset: "Dataset", *, distributed: bool = False, now: datetime | None = None) -> "Dataset":
-        """The same dialogues with every turn's state predicted. Their labels, if any, are not read.
+        """The same dialogues with every turn's state predicted, marked as drafts. Their labels, if any, are not read.
 
         Args:
             distributed: Share the work among the processes of `accelerate launch`. Each makes the same call, and
@@ -179,7 +179,7 @@ class Tracker:
                 group.require_same([dialogue.id for chunk in taken for dialogue in chunk], "dialogues")
                 own = self._updates([d.turns for d in taken[group.rank]], now) if group.rank < len(taken) else []
                 for chunk, updates in zip(taken, group.gather(own), strict=False):
-                    yield from map(labelled, chunk, updates)
+                    yield from map(drafted, chunk, updates)
                     advance(sum(map(len, updates)))
 
     def _updates(self, dialogues: Sequence[Sequence[Turn]], now: datetime | None) -> list[list[list[Update]]]:

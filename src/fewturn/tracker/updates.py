@@ -11,6 +11,9 @@ from fewturn.values import join_items
 
 Action = Literal["set", "add", "remove", "withdraw", "decline"]
 
+SURE = 0.9
+"""A value with a lower confidence is one to confirm."""
+
 
 class Update(NamedTuple):
     slot: str
@@ -69,3 +72,9 @@ def labelled(dialogue: Dialogue, updates: Iterable[Sequence[Update]]) -> Dialogu
         declined = tuple(update.slot for update in own if update.action == "decline")
         turns.append(Turn(turn.system, turn.user, {s: (text,) for s, text in texts(held).items()}, declined=declined))
     return replace(dialogue, turns=turns)
+
+
+def drafted(dialogue: Dialogue, updates: Sequence[Sequence[Update]]) -> Dialogue:
+    """As `labelled`, and marked as a tracker's unchecked work."""
+    unsure = frozenset((index, u.slot) for index, own in enumerate(updates) for u in own if u.confidence < SURE)
+    return replace(labelled(dialogue, updates), draft=True, unsure=unsure)
