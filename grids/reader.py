@@ -74,10 +74,10 @@ def _scored(model: "Reader", test: "Dataset") -> Record:
     """What `reader evaluate` gives with and without hints, from one pass of the model."""
     from fewturn.dialogues.about import about
     from fewturn.reader import score
-    from fewturn.reader.questions import lineage
+    from fewturn.reader.questions import overlapping
 
-    rows, schema, trained = test.to_list(), about(test).schema, set(model.record.digests)
-    if any(lineage(row) & trained for row in rows):
+    rows, schema = test.to_list(), about(test).schema
+    if overlapping(rows, test, model.lineage):
         raise FewturnError("The training data overlaps the test split. Use the official MRCWOZ files.")
     found = list(model.candidates(rows))
     return {

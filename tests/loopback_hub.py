@@ -14,16 +14,18 @@ import datasets
 import huggingface_hub
 import pytest
 import transformers.utils.hub
+import yaml
 from huggingface_hub import constants
 
 HOST = "127.0.0.1"
 TOKEN = "loopback-token"
 LARGE = (".parquet", ".safetensors")
+LICENSES = {"apache-2.0", "cc-by-4.0", "cc-by-sa-4.0", "cc0-1.0", "mit", "openrail++", "other", "unknown"}
 
 
 class Refusal(Exception):
-    def __init__(self, status, code=""):
-        self.reply = status, {"error": code or "refused"}, {"X-Error-Code": code}
+    def __init__(self, status, code="", message=""):
+        self.reply = status, {"error": message or code or "refused"}, {"X-Error-Code": code}
 
 
 @dataclass
@@ -55,14 +57,29 @@ def entry(path, content):
     return described | {"oid": hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()}
 
 
+def card_errors(card):
+    """The real Hub's two rules that fewturn's cards have broken. `LICENSES` is the part of its list that tests use."""
+    front = re.match(r"\s*---\r?\n(.*?)\n---", card, re.DOTALL)
+    metadata = (front and yaml.safe_load(front[1])) or {}
+    licenses = metadata.get("license", [])
+    if not set([licenses] if isinstance(licenses, str) else licenses) <= LICENSES:
+        yield f'"license" must be one of {sorted(LICENSES)}'
+    for result in (result for model in metadata.get("model-index", []) for result in model["results"]):
+        if not re.fullmatch(r"(?:[\w-]+/)?[\w.-]+", result["dataset"]["type"], re.ASCII):
+            yield '"dataset.type" fails to match the required pattern'
+
+
 class Hub(ThreadingHTTPServer):
-    """`repos` is by (type, id). `received` holds every byte sent. A path that matches `failing` is refused."""
+    """`repos` is by (type, id). `received` holds every byte sent. A path that matches `failing` is refused.
+
+    While it is `full`, it takes no large file.
+    """
 
     def __init__(self):
         super().__init__((HOST, 0), Handler)
         self.url = f"http://{HOST}:{self.server_port}"
         self.repos, self.blobs, self.received = {}, {}, []
-        self.failing = None
+        self.failing, self.full = None, False
 
     def add(self, repo_type, repo_id, files=None, private=False):
         repo = self.repos[repo_type, repo_id] = Repo(private)
@@ -79,7 +96,10 @@ class Hub(ThreadingHTTPServer):
         if method == "POST" and not trusted and "/paths-info/" not in path:
             raise Refusal(401)
         if path == "/api/validate-yaml":
-            return {"errors": [], "warnings": []}
+            errors = [{"message": message} for message in card_errors(json.loads(body)["content"])]
+            return 400 if errors else 200, {"errors": errors, "warnings": []}, {}
+        if self.full and path.endswith("/info/lfs/objects/batch"):
+            raise Refusal(403, message="Private repository storage limit reached")
         if path == "/api/repos/create":
             return self.create(json.loads(body))
         if path.endswith("/info/lfs/objects/batch"):
@@ -123,6 +143,8 @@ class Hub(ThreadingHTTPServer):
                 files[value["path"]] = self.blobs[value["oid"]]
             elif line["key"] == "deletedFile":
                 del files[value["path"]]
+        for message in card_errors(files.get("README.md", b"").decode()):
+            raise Refusal(400, message=message)
         sha = repo.commit(files)
         return {"commitOid": sha, "commitUrl": f"{self.url}/{repo_id}/commit/{sha}"}
 

@@ -190,7 +190,8 @@ def _keep_card_edits(earlier: Path, draft: Path) -> None:
         return
     edited, marks = (earlier / CARD_FILE).read_bytes(), json.loads((earlier / SIDE_FILE).read_bytes()).get(CARD_MARKS)
     if isinstance(marks, str):
-        card.write_bytes(merged(marks.split(), edited, card.read_bytes()))
+        if marks.split() != line_marks(edited):
+            card.write_bytes(merged(marks.split(), edited, card.read_bytes()))
     elif edited != card.read_bytes():
         copy = next(path for n in count(1) if not (path := draft / f"README.earlier-{n}.md").exists())
         shutil.copy2(earlier / CARD_FILE, copy)

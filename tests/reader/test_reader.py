@@ -3,7 +3,7 @@ import random
 
 import pytest
 import torch
-from datasets import Dataset, DatasetDict
+from datasets import Dataset, DatasetDict, concatenate_datasets
 from loopback_hub import upload_model
 from peft import AutoPeftModelForQuestionAnswering
 from transformers import AutoModelForQuestionAnswering
@@ -91,8 +91,9 @@ def test_training_dialogues_are_refused_also_behind_synthetic_rows(base, trained
     with pytest.raises(FewturnError, match=r"4 of 4 questions.*overlap"):
         reader.evaluate(trained, visits("a MASSAGE"))
     made = visits("Hi.").map(lambda row: {"source_digests": trained.record.digests[:1]})
+    tested = concatenate_datasets([visits("A massage.").take(1), visits("A sauna.").skip(1)])
     with pytest.raises(FewturnError, match="1 of 4 questions"):
-        reader.evaluate(reader.train(made, base, steps=1), visits("A massage."))
+        reader.evaluate(reader.train(made, base, steps=1), tested)
 
 
 def test_excluded_dialogues_and_the_test_split_are_not_learned(base, visits):
@@ -145,7 +146,7 @@ def test_folders_that_are_no_reader_are_refused(base, trained, visits, tmp_path)
     (out / "adapter_model.safetensors").write_bytes(b"cut short")
     with pytest.raises(FewturnError, match="damaged"):
         Reader.from_pretrained(out)
-    for side, message in (({"kind": "reader", "format": 2}, "Upgrade"), ({"kind": "adapter"}, "is no reader")):
+    for side, message in (({"kind": "reader", "format": 3}, "Upgrade"), ({"kind": "adapter"}, "is no fewturn reader")):
         (out / "fewturn.json").write_text(json.dumps(side))
         with pytest.raises(FewturnError, match=message):
             Reader.from_pretrained(out)

@@ -1,5 +1,7 @@
 """Commands: build, push and push-shipped."""
 
+import shutil
+import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +10,7 @@ import typer
 from fewturn.cli.options import OutFolder, SchemaFile, show
 from fewturn.errors import FewturnError
 from fewturn.loading.names import resolve
+from fewturn.outputs import CARD_FILE, SIDE_FILE
 from fewturn.tracker import shipped
 
 app = typer.Typer()
@@ -95,7 +98,15 @@ def push_shipped(
 
 
 def _push_adapter(source: str, repo: str, public: bool, tag: str | None, base: str | None = None) -> None:
-    """Loading checks the base's weights, and saving again gives the card the repository's name."""
-    from fewturn.tracker.tracker import Tracker
+    """Loading checks the base's weights. Saving over a copy of the card names that base, and keeps any edits."""
+    from fewturn.hub.push import push_folder
+    from fewturn.tracker import storage
+    from fewturn.tracker.loading import load_adapters
 
-    show(Tracker.from_pretrained(source, base=base, device="cpu").push_to_hub(repo, private=not public, tag=tag))
+    [adapter] = load_adapters(source, base=base, device="cpu")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in (CARD_FILE, SIDE_FILE):
+            if (file := Path(source, name).expanduser()).is_file():
+                shutil.copyfile(file, Path(scratch, name))
+        storage.save(adapter, scratch, source=repo)
+        show(push_folder(scratch, repo, private=not public, tag=tag))

@@ -10,6 +10,7 @@ import typer
 from fewturn.cli.options import AsJson, Config, Data, Domain, OutFile, OutFolder, Seed, Split, open_data, show
 from fewturn.errors import FewturnError
 from fewturn.outputs import check_file, check_folder, replace_file
+from fewturn.processes import launched_group, main_speaks
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -35,6 +36,7 @@ AllowEmpty = Annotated[
 
 
 @app.command()
+@main_speaks()
 def train(
     data: Data,
     output: OutFolder,
@@ -50,6 +52,7 @@ def train(
         str | None, typer.Option(metavar="DATA", help="Leave out dialogues that overlap this data, or its test split.")
     ] = None,
     merge: Annotated[bool, typer.Option("--merge", help="Save a whole model in place of an adapter.")] = False,
+    resume: Annotated[bool, typer.Option(help="Keep a checkpoint, and go on from an interrupted run's.")] = True,
     device: Device = None,
 ) -> None:
     """Train a reader on comprehension rows, or on dialogues with states. Of several splits, seed or else train."""
@@ -59,11 +62,14 @@ def train(
     held_out = None if exclude is None else open_data(exclude, config if exclude == data else None, None, "test")
 
     from fewturn import reader
+    from fewturn.modeling.checkpoints import keeping_finished_runs
 
     given = {"base": base, "steps": steps, "batch_size": batch_size, "learning_rate": learning_rate}
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    trained = reader.train(dataset, seed=seed, exclude=held_out, device=device, **settings)
-    trained.save_pretrained(output, merge=merge, inputs=inputs)
+    with keeping_finished_runs():
+        trained = reader.train(dataset, seed=seed, exclude=held_out, device=device, resume=resume, **settings)
+        if launched_group().is_main:
+            trained.save_pretrained(output, merge=merge, inputs=inputs)
     log.info("Saved a reader on %s in %s", trained.record.base_model, output)
 
 

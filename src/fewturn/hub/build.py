@@ -22,6 +22,7 @@ from fewturn.formats.parquet import write_parquet
 from fewturn.formats.schema_file import SchemaSource, read_schema, sheet_domain, write_schema
 from fewturn.hub.corpus import Corpus, Data, gather
 from fewturn.hub.dataset_card import dataset_card
+from fewturn.hub.metadata import require_license
 from fewturn.hub.push import push_folder
 from fewturn.outputs import CARD_FILE, SIDE_FILE, check_folder, replace_folder
 
@@ -56,8 +57,8 @@ def build(
     output = Path(output)
     if version is not None and not re.fullmatch(r"[0-9]+\.[0-9]+\.[0-9]+", version):
         raise FewturnError(f"{version!r} is no version. Write three numbers, as in {FIRST_VERSION}.")
-    if license is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9.-]*", license):
-        raise FewturnError(f"{license!r} is no licence id. Use the Hub's spelling, as in mit or cc-by-4.0.")
+    if license is not None:
+        require_license(license.lower())
     check_folder(output, KIND)
     declared = read_schema(schema, domain)
     asked = [config] if isinstance(config, str) else config or ()

@@ -7,15 +7,19 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
-import yaml
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from fewturn.dialogues.about import UNSTATED
+from fewturn.hub.metadata import LICENSES, dump
 from fewturn.terminal import printable
 
 # Anything that opens emphasis, a link, a table cell, mathematics, a list or an automatic link.
 _MARKUP = re.compile(r"[\\`*_\[\]|~$#@]|^[-+=]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\.", re.IGNORECASE)
-_SOURCE = re.compile(rb"""^(tracker = Tracker\.from_pretrained\(|adapter = )(["']).*?(?<!\\)\2""", re.MULTILINE)
+_SOURCE = re.compile(
+    rb"""^(\w+ = (?:(?:Tracker|Reader)\.from_pretrained|load_dataset)\(|(?:adapter|base) = )"""
+    rb"""(?:(["']).*?(?<!\\)\2|FOLDER_OR_HUB_ID)""",
+    re.MULTILINE,
+)
 LABELS_DIGEST = re.compile(r"\\?@[0-9a-f]{8}\b")
 """In a score's signature. A guessed label can be tried against it, so it is not stored or published."""
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -28,26 +32,28 @@ def render(template_name: str, metadata: Mapping[str, Any], **facts: Any) -> str
     `shell` in commands.
     """
     environment = Environment(
-        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+        loader=FunctionLoader(_template), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"text": _text, "literal": _literal, "shell": _shell}
-    source = files("fewturn.cards").joinpath(f"{template_name}.md.jinja").read_text(encoding="utf-8")
     stated = {key: value for key, value in metadata.items() if value not in (None, "", [])}
-    front = yaml.safe_dump(stated, sort_keys=False, allow_unicode=True)
-    return f"---\n{front}---\n\n{environment.from_string(source).render(facts)}"
+    text = environment.get_template(template_name).render(facts).strip()
+    return f"---\n{dump(stated)}---\n\n{text}\n"
 
 
 def loading_from(card: bytes, repo_id: str) -> bytes:
-    """An adapter's card whose snippets load `repo_id`. The rest stays as it is, with any edits."""
+    """A card whose snippets load `repo_id`. The rest stays as it is, with any edits."""
     return _SOURCE.sub(lambda line: line[1] + _literal(repo_id).encode(), card)
 
 
 def hub_license(license: str) -> str | list[str]:
-    """An `About.license` as the Hub's metadata spells it."""
-    if license == UNSTATED:
-        return "unknown"
-    names = license.split(" AND ")
-    return names if len(names) > 1 else license
+    """An `About.license` as the Hub's metadata spells it. The card's text names one that the Hub does not list."""
+    names = ["unknown" if name == UNSTATED else name.lower() for name in license.split(" AND ") if name]
+    listed = list(dict.fromkeys(name if name in LICENSES else "other" for name in names))
+    return listed if len(listed) > 1 else "".join(listed)
+
+
+def _template(name: str) -> str:
+    return files("fewturn.cards").joinpath(f"{name}.md.jinja").read_text(encoding="utf-8")
 
 
 def _one_line(value: object) -> str:

@@ -3,13 +3,15 @@
 import logging
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import TypeAlias
 
 from datasets import Dataset, DatasetDict
 
 from fewturn.dialogues.about import about, with_about
+from fewturn.dialogues.digests import is_exact
 from fewturn.dialogues.rows import (
     COMPREHENSION_FEATURES,
     is_comprehension,
@@ -134,4 +136,16 @@ def _own_columns(dataset: Dataset, split: str) -> Dataset:
         log.warning("Leaving out columns of %s that are not fewturn's: %s.", split, ", ".join(others))
     for problem in repeated_ids(kept, [f"{split}, row {number}" for number in range(1, len(kept) + 1)]):
         raise FewturnError(problem)
-    return with_about(kept, about(dataset))
+    return _without_exact_digests(with_about(kept, about(dataset)), split)
+
+
+def _without_exact_digests(dataset: Dataset, split: str) -> Dataset:
+    """The first release's digests of the sources of synthetic rows cover their values, which can thus be guessed."""
+    column = iter_rows(dataset.select_columns("source_digests"))
+    if not any(is_exact(digest) for row in column for digest in row["source_digests"] or ()):
+        return dataset
+    log.warning("Leaving out the source digests of %s, which are from fewturn 0.1. Augment again for new ones.", split)
+    rows = (row | {"source_digests": list(filterfalse(is_exact, row["source_digests"]))} for row in iter_rows(dataset))
+    facts = about(dataset)
+    recipe = {key: value for key, value in facts.recipe.items() if key != "source_digest"}
+    return with_about(rows_to_dataset(rows, dataset.features), replace(facts, recipe=recipe))

@@ -4,7 +4,6 @@ import logging
 import re
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, RepoFile
@@ -12,39 +11,16 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, Re
 import fewturn
 from fewturn.dialogues.about import UNSTATED
 from fewturn.errors import FewturnError
-from fewturn.formats.folder import DATA_FILE, SCHEMA_FILE, file_sha256, read_manifest, side_file
+from fewturn.formats.folder import file_sha256, read_manifest, side_file
 from fewturn.hub.cards import loading_from
+from fewturn.hub.uploads import KINDS, prepare
 from fewturn.loading.download import blob_sha1
-from fewturn.loading.remote import ADAPTER_FILES, CARD_FILE, RepoType, hub_errors
-from fewturn.outputs import SIDE_FILE
+from fewturn.loading.remote import hub_errors
+from fewturn.outputs import CARD_FILE, SIDE_FILE
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class _Kind:
-    repo_type: RepoType
-    required: tuple[str, ...]
-    optional: str = ""
-    """A pattern for the other files that may go up."""
-
-    def covers(self, name: str) -> bool:
-        return name in self.required or bool(re.fullmatch(self.optional, name))
-
-
-_WEIGHTS = r"(adapter_)?(config\.json|model\.safetensors)"
-_TOKENIZER = (
-    r"(tokenizer|tokenizer_config|special_tokens_map|added_tokens|vocab)\.json|(vocab|merges)\.txt|(spiece|spm)\.model"
-)
-_KINDS = {
-    "adapter": _Kind("model", ADAPTER_FILES),
-    "dataset": _Kind("dataset", (CARD_FILE, SIDE_FILE), f"{re.escape(SCHEMA_FILE)}|{DATA_FILE}"),
-    "reader": _Kind("model", (CARD_FILE, SIDE_FILE), f"{_WEIGHTS}|{_TOKENIZER}"),
-}
-_REMEDIES = {
-    "adapter": "Name the same weights on the Hub: `push --base HUB_ID`, or `from_pretrained(folder, base=HUB_ID)`.",
-    "reader": "Train it on a base that is on the Hub, or save a whole model with --merge (`merge=True`).",
-}
 _TAG = re.compile(r"(?!main$|.*\.\.|.*\.lock$)\w([\w.+-]*\w)?", re.ASCII)
 
 
@@ -57,7 +33,7 @@ def push_folder(
     allow_unlicensed: bool = False,
     token: str | None = None,
 ) -> str:
-    """Publish a data set, adapter or reader folder, and return the address of the tagged version.
+    """Publish a data set, adapter, base or reader folder, and return the address of the tagged version.
 
     Args:
         private: False makes a new repository public, and is needed to push to an existing public one.
@@ -65,8 +41,8 @@ def push_folder(
         allow_unlicensed: Lets data whose authors stated no licence go public.
     """
     folder = Path(folder)
-    name, files = _uploads(folder)
-    if name == "dataset":
+    upload = prepare(folder)
+    if upload.kind == "dataset":
         manifest = read_manifest(folder)
         tag = f"v{manifest.version}" if tag is None else tag
         if manifest.license == UNSTATED and not private and not allow_unlicensed:
@@ -76,49 +52,23 @@ def push_folder(
             )
     if tag is not None and not _TAG.fullmatch(tag):
         raise FewturnError(f"{tag!r} cannot be a tag. Use letters, digits, dots and hyphens, as in v1.0.0.")
-    if Path(base := str(side_file(folder).get("base_model"))).is_absolute():
-        raise FewturnError(
-            f"The base model of this {name} is the local folder {base}. Pushing would publish that path, and no other "
-            f"machine could load the {name}. {_REMEDIES.get(name, 'Train it on a base that is on the Hub.')}"
-        )
     api = HfApi(token=token, library_name="fewturn", library_version=fewturn.__version__)
     with hub_errors(repo_id), tempfile.TemporaryDirectory() as scratch:
-        repo = _Repo(api, repo_id, name, private)
-        if name == "adapter":
-            (card := Path(scratch, CARD_FILE)).write_bytes(loading_from(files[CARD_FILE].read_bytes(), repo.id))
-            files[CARD_FILE] = card
+        repo = _Repo(api, repo_id, upload.kind, private)
+        files = dict(upload.files)
+        for file, content in {CARD_FILE: loading_from(upload.card, repo.id), SIDE_FILE: upload.side}.items():
+            files[file] = Path(scratch, file)
+            files[file].write_bytes(content)
         tag = repo.publish(files, tag)
     log.info("%s is %s; its revision %s holds %d files.", repo.id, repo.visibility, tag, len(files))
     return f"{repo.url}/tree/{tag}"
-
-
-def _uploads(folder: Path) -> tuple[str, dict[str, Path]]:
-    """The kind of `folder`, and the files that go up: those that fewturn wrote and that the kind allows."""
-    side = side_file(folder)
-    name, written = side.get("kind"), side.get("files")
-    if not isinstance(name, str) or name not in _KINDS or not isinstance(written, list):
-        raise FewturnError(
-            f"{folder} is no folder that fewturn wrote. Make one with `fewturn build` or `fewturn train`."
-        )
-    kind = _KINDS[name]
-    files = {file: folder / file for file in sorted({*kind.required, *filter(kind.covers, map(str, written))})}
-    for path in files.values():
-        if not path.is_file():
-            raise FewturnError(f"{path} is missing. Write the {name} again.")
-        if not path.resolve().is_relative_to(folder.resolve()):
-            raise FewturnError(f"{path} is a link out of the folder. Put a copy in its place to publish it.")
-    if name == "dataset":
-        for splits in read_manifest(folder).configs.values():
-            for split in splits.values():
-                split.verified(folder)
-    return name, files
 
 
 class _Repo:
     """A repository that may take a folder of this kind. It is created if there is none."""
 
     def __init__(self, api: HfApi, repo_id: str, kind: str, private: bool) -> None:
-        self.api, self.kind, self.type = api, _KINDS[kind], _KINDS[kind].repo_type
+        self.api, self.kind, self.type = api, KINDS[kind], KINDS[kind].repo_type
         self.url = api.create_repo(repo_id, repo_type=self.type, private=private, exist_ok=True)
         self.id = repo_id if "/" in repo_id else self.url.repo_id
         # `private` has no effect on a repository that exists, so ask.

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from huggingface_hub import HfApi, constants, errors, hf_hub_download
-from huggingface_hub.utils import disable_progress_bars, httpx
+from huggingface_hub.utils import disable_progress_bars, httpx, validate_repo_id
 
 from fewturn.errors import FewturnError
 from fewturn.outputs import CARD_FILE, SIDE_FILE
@@ -38,12 +38,22 @@ def out_of_reach(model: str) -> bool:
     return False
 
 
-def side_file_on_hub(repo_id: str, revision: str | None = None) -> Path | None:
-    """The cached side file of a model on the Hub, or None if fewturn did not write one there."""
+def is_hub_id(name: str) -> bool:
+    try:
+        validate_repo_id(name)
+    except errors.HFValidationError:
+        return False
+    return True
+
+
+def file_of_model(model: str, file: str, revision: str | None = None) -> Path | None:
+    """A file of a model in a folder or on the Hub, or None where none is to be had."""
+    if Path(model).is_dir() or not is_hub_id(model):
+        return path if (path := Path(model, file)).is_file() else None
     try:
         with disable_progress_bars():
-            return Path(hf_hub_download(repo_id, SIDE_FILE, revision=revision, local_files_only=out_of_reach(repo_id)))
-    except (errors.HFValidationError, errors.EntryNotFoundError, httpx.HTTPError):
+            return Path(hf_hub_download(model, file, revision=revision, local_files_only=out_of_reach(model)))
+    except (errors.EntryNotFoundError, httpx.HTTPError):
         return None
 
 
@@ -95,9 +105,7 @@ def _explained(error: BaseException, repo_id: str) -> str:
         if status == 401:
             return f"The Hub denied access to {repo_id}. Check the owner's name, and {_LOG_IN}."
         if status == 403:
-            return (
-                f"The Hub refused {repo_id} ({reason}). A push needs a token with write access, and room in the quota."
-            )
+            return f"The Hub refused {repo_id} ({reason}). A push needs write access, and room in the quota."
         return f"The Hub answered {status} for {repo_id} ({reason}). Try again."
     if isinstance(error, httpx.HTTPError | ConnectionError):
         return f"The Hub could not be reached for {repo_id}. Check the connection and HF_HUB_OFFLINE, and try again."

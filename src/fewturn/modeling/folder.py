@@ -15,7 +15,8 @@ from safetensors.numpy import load, save
 
 from fewturn.errors import FewturnError, require_format
 from fewturn.formats.documents import read_json
-from fewturn.outputs import SIDE_FILE
+from fewturn.formats.folder import file_sha256
+from fewturn.outputs import CARD_FILE, SIDE_FILE
 
 ADAPTER_WEIGHTS = "adapter_model.safetensors"
 
@@ -24,14 +25,13 @@ _Record = TypeVar("_Record", bound=BaseModel)
 
 
 def write_model(draft: Path, side: Mapping[str, Any], weights: Mapping[str, Weights], card: str) -> None:
-    """Fill the folder that `replace_folder` yields. `weights` are by file name."""
-    checksums = {}
+    """Fill the folder that `replace_folder` yields. `weights` are by file name; any already there get sums too."""
     for name, tensors in weights.items():
         content = save({key: np.ascontiguousarray(array) for key, array in tensors.items()}, {"format": "pt"})
         (draft / name).write_bytes(content)
-        checksums[name] = hashlib.sha256(content).hexdigest()
+    checksums = {path.relative_to(draft).as_posix(): file_sha256(path) for path in sorted(draft.rglob("*.safetensors"))}
     (draft / SIDE_FILE).write_text(json.dumps({**side, "checksums": checksums}), encoding="utf-8")
-    (draft / "README.md").write_text(card, encoding="utf-8")
+    (draft / CARD_FILE).write_text(card, encoding="utf-8", newline="\n")
 
 
 def kind_of(folder: Path) -> str | None:
@@ -77,12 +77,19 @@ class ModelFolder:
             content = (self.path / file).read_bytes()
         except OSError:
             raise self.damaged(f"{file} cannot be read") from None
-        checksums = self.side.get("checksums", None if self.side["format"] == 1 else {})
-        if checksums is not None and (
-            not isinstance(checksums, dict) or checksums.get(file) != hashlib.sha256(content).hexdigest()
-        ):
-            raise self.damaged(f"{file} does not match its checksum")
+        self._check(file, hashlib.sha256(content).hexdigest())
         return content
+
+    def verify(self, file: str) -> None:
+        """For weights that a library reads by itself."""
+        if not (self.path / file).is_file():
+            raise self.damaged(f"{file} is missing")
+        self._check(file, file_sha256(self.path / file))
+
+    def _check(self, file: str, found: str) -> None:
+        checksums = self.side.get("checksums", None if self.side["format"] == 1 else {})
+        if checksums is not None and (not isinstance(checksums, dict) or checksums.get(file) != found):
+            raise self.damaged(f"{file} does not match its checksum")
 
     def weights(self, file: str) -> dict[str, NDArray[Any]]:
         try:

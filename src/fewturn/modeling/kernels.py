@@ -2,7 +2,6 @@
 
 import os
 import platform
-from functools import cached_property
 from typing import Any
 
 import torch
@@ -23,12 +22,12 @@ def tune(model: Any) -> None:
     model.encoder.set_attn_implementation("fewturn")
     for block in model.decoder.block:
         block.layer[1].EncDecAttention = CrossAttention(block.layer[1].EncDecAttention)
-    packable = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
-    packable = packable and (model.dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    x86 = platform.machine().lower() in ("x86_64", "amd64")
+    by_onednn = x86 and model.dtype == torch.float32 and torch.backends.mkldnn.is_available()
     for parent in list(model.modules()):
         for name, child in parent.named_children():
-            if isinstance(child, nn.Linear) and packable:
-                setattr(parent, name, PackedLinear(child.weight))
+            if isinstance(child, nn.Linear) and by_onednn:
+                setattr(parent, name, OneDNNLinear(child.weight))
             elif name.endswith("layer_norm"):
                 setattr(parent, name, Norm(child.weight, child.variance_epsilon))
 
@@ -50,43 +49,15 @@ def _attend(
     return ((scores if mask is None else scores.add_(mask)).softmax(-1) @ value).transpose(1, 2), None
 
 
-class PackedLinear(nn.Module):
-    """A weight laid out once for oneDNN, which would otherwise do that at every call."""
-
-    weight = None
+class OneDNNLinear(nn.Module):
+    """torch gives float32 products to MKL, which takes up to twice as long on AMD's processors."""
 
     def __init__(self, weight: Tensor) -> None:
         super().__init__()
-        self.packed = _pack(weight.detach())
-
-    @cached_property
-    def transposed(self) -> Tensor:
-        return _pack(self.packed.to_dense().t().contiguous())
+        self.weight = weight
 
     def forward(self, states: Tensor) -> Tensor:
-        product: Tensor = _Product.apply(states, self) if states.requires_grad else _multiply(states, self.packed)
-        return product
-
-
-def _pack(weight: Tensor) -> Tensor:
-    packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight, 512)
-    return packed
-
-
-def _multiply(states: Tensor, packed: Tensor) -> Tensor:
-    product: Tensor = torch.ops.mkldnn._linear_pointwise(states, packed, None, "none", [], "")
-    return product
-
-
-class _Product(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, states: Tensor, layer: PackedLinear) -> Tensor:
-        context.layer = layer
-        return _multiply(states, layer.packed)
-
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        return _multiply(gradients[0], context.layer.transposed), None
+        return nn.functional.linear(states.to_mkldnn(), self.weight).to_dense()
 
 
 class Norm(nn.Module):

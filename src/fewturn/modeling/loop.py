@@ -32,6 +32,7 @@ class Schedule:
     warm_up: int = 10
     gradient_norm: float = 1.0
     weight_decay: float = 0.0
+    beta2: float = 0.99
 
 
 def run_key(parameters: Iterable[Tensor], settings: Iterable[object]) -> str:
@@ -59,7 +60,10 @@ def fit(
     checkpoint = Checkpoint(key) if resume and group.is_main else None
     parameters = [parameter.requires_grad_() for some, _ in rates for parameter in some]
     optimizer = torch.optim.AdamW(
-        [{"params": list(some)} for some, _ in rates], betas=(0.9, 0.99), weight_decay=schedule.weight_decay, fused=True
+        [{"params": list(some)} for some, _ in rates],
+        betas=(0.9, schedule.beta2),
+        weight_decay=schedule.weight_decay,
+        fused=True,
     )
     done, earlier = 0, 0.0
     if found := group.gather(checkpoint and checkpoint.read())[0]:

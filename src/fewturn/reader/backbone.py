@@ -38,6 +38,8 @@ def load_base(name: str, dtype: torch.dtype, revision: str | None = None) -> tup
         raise FewturnError(f"{name} was not trained to answer questions. {remedy}")
     if not tokenizer.is_fast:
         raise FewturnError(f"The tokenizer of {name} gives no character offsets. {remedy}")
+    for tensor in (*model.parameters(), *model.buffers()):
+        tensor.data = tensor.data.clone()  # or it stays mapped to its file, and changes with that
     return model.eval(), tokenizer
 
 

@@ -8,7 +8,7 @@ from fewturn.dialogues.about import about
 from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError
 from fewturn.reader.metrics import ReaderScores, score_rows
-from fewturn.reader.questions import lineage, question_rows
+from fewturn.reader.questions import overlapping, question_rows
 from fewturn.reader.reader import Reader
 
 
@@ -17,11 +17,11 @@ def evaluate(
 ) -> ReaderScores:
     """Answer and score. Of several splits, `test`. Dialogues that the reader was trained on are refused."""
     dataset = pick_split(data, "test")
-    rows, trained = question_rows(dataset), set(reader.record.digests)
-    if seen := [row["id"] for row in rows if lineage(row) & trained]:
+    rows = question_rows(dataset)
+    if seen := overlapping(rows, dataset, reader.lineage):
         raise FewturnError(
-            f"{len(seen):,} of {len(rows):,} questions, such as {seen[0]!r}, overlap the reader's training dialogues, "
-            "so the score would be too high. Evaluate on other data, or train without those dialogues "
+            f"{len(seen):,} of {len(rows):,} questions, such as {min(seen)!r}, overlap the reader's training "
+            "dialogues, so the score would be too high. Evaluate on other data, or train without those dialogues "
             "(`reader train --exclude DATA`, or `exclude=`)."
         )
     return score_rows(rows, reader.answer_rows(rows, about(dataset).schema, allow_empty, hints))

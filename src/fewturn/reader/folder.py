@@ -1,29 +1,41 @@
 """A reader on disk: a PEFT adapter or a whole model, with a card and a side file."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import errors, hf_hub_download
-from huggingface_hub.utils import httpx
+import yaml
+from huggingface_hub import metadata_load
 from peft import PeftModel
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from safetensors import SafetensorError
 
-from fewturn.errors import FewturnError, require_format
-from fewturn.formats.documents import read_json
-from fewturn.hub.cards import render
-from fewturn.loading.remote import CARD_FILE, out_of_reach, pull
-from fewturn.outputs import SIDE_FILE
+from fewturn.errors import FewturnError
+from fewturn.hub.cards import hub_license, render
+from fewturn.loading.remote import file_of_model, is_hub_id, pull
+from fewturn.modeling.folder import ADAPTER_WEIGHTS, ModelFolder, write_model
+from fewturn.outputs import CARD_FILE, SIDE_FILE
+from fewturn.reader.backbone import DEFAULT_BASE
 
 KIND = "reader"
-FORMAT = 1
-_WEIGHTS = "adapter_model.safetensors"
+FORMAT = 2
+_CONFIG = "adapter_config.json"
+_NOTICES = ("LICENSE", "LICENSE.txt", "LICENSE.md", "NOTICE")
+_LICENSES = {DEFAULT_BASE: "cc-by-4.0"}
+"""For when the base's card is out of reach."""
+
+
+class Origin(BaseModel):
+    """Someone else's model that a reader was made from."""
+
+    name: str
+    license: str
+    notices: list[str]
 
 
 class Record(BaseModel):
     """The side file. It holds no text of the training dialogues."""
 
-    format: int = FORMAT
     base_model: str
     adapter: bool = False
     """Whether the weights are an adapter on `base_model`, and not a whole model."""
@@ -31,60 +43,73 @@ class Record(BaseModel):
     """Whether training had unanswerable questions, so that the reader may give no answer."""
     training: dict[str, int | float] = {}
     digests: list[str] = []
-    """Of the training dialogues and of the real ones behind them."""
+    """The masked ones of the training dialogues and of the real ones behind them."""
+    license: str = ""
+    credit: str = ""
+    """Both are those of the training data."""
+    origins: list[Origin] = []
 
 
-def read_record(name: str, revision: str | None) -> Record:
-    """What fewturn noted about a folder or Hub id; for anyone else's model, only its name."""
-    side = _side_file(name, revision)
-    if side is None:
-        return Record(base_model=name)
-    content = read_json(side)
-    if not isinstance(content, dict) or content.get("kind") != KIND:
-        raise FewturnError(f"{name} is no reader. Give a folder that `fewturn reader train` wrote.")
-    require_format(name, content.get("format"), FORMAT)
-    try:
-        return Record.model_validate(content)
-    except ValidationError as error:
-        raise FewturnError(f"{side} has a bad field {error.errors()[0]['loc'][0]!r}. Train it again.") from None
-
-
-def _side_file(name: str, revision: str | None) -> Path | None:
-    if Path(name).is_dir():
-        return side if (side := Path(name) / SIDE_FILE).is_file() else None
-    if Path(name).exists():
+def open_reader(name: str, revision: str | None) -> ModelFolder | None:
+    """The folder of a reader here or on the Hub, with its weights checked. None for anyone else's model."""
+    path = Path(name)
+    if path.is_file():
         raise FewturnError(f"{name} is a file. Give the folder or Hub id of a model.")
-    try:
-        return Path(hf_hub_download(name, SIDE_FILE, revision=revision, local_files_only=out_of_reach(name)))
-    except errors.HFValidationError:
-        raise FewturnError(f"There is no folder {name}. Give the folder or Hub id of a model.") from None
-    except (errors.EntryNotFoundError, httpx.HTTPError):
+    if not path.is_dir() and not is_hub_id(name):
+        raise FewturnError(f"There is no folder {name}. Give the folder or Hub id of a model.")
+    if not (side := file_of_model(name, SIDE_FILE, revision)):
         return None
+    folder = ModelFolder.open(side.parent, name, KIND, FORMAT, "reader train")
+    checksums = folder.side.get("checksums")
+    if folder.record(Record).adapter and not path.is_dir():
+        pull(name, "model", revision)
+    for file in checksums if isinstance(checksums, dict) else ():
+        file_of_model(name, file, revision)
+        folder.verify(file)
+    return folder
 
 
-def load_adapter(base: Any, name: str, revision: str | None) -> Any:
-    folder = Path(name) if Path(name).is_dir() else pull(name, "model", revision)
+def load_adapter(base: Any, folder: ModelFolder) -> Any:
     # Where a file is missing, PEFT would look for a pickle, and then on the Hub.
-    for file in (_WEIGHTS, "adapter_config.json"):
-        if not (folder / file).is_file():
-            raise FewturnError(f"{name} lacks {file}. Train or download the reader again.")
+    folder.verify(ADAPTER_WEIGHTS)
+    if not (folder.path / _CONFIG).is_file():
+        raise folder.damaged(f"{_CONFIG} is missing")
     try:
-        return PeftModel.from_pretrained(base, str(folder)).eval()
+        return PeftModel.from_pretrained(base, str(folder.path)).eval()
     except (SafetensorError, ValueError, RuntimeError, KeyError, TypeError) as error:
-        reason = str(error).splitlines()[0]
-        raise FewturnError(f"The adapter in {name} is damaged ({reason}). Train or download it again.") from None
+        raise folder.damaged(str(error).partition("\n")[0]) from None
 
 
-def describe(folder: Path, record: Record) -> None:
-    """Write the side file and the card."""
-    local = Path(record.base_model).is_absolute()
-    base = Path(record.base_model).name if local else record.base_model
-    stored = record if record.adapter else record.model_copy(update={"base_model": base})
-    (folder / SIDE_FILE).write_text(stored.model_dump_json(), encoding="utf-8")
+def describe(draft: Path, record: Record, source: str) -> None:
+    """Add the side file and the card to the weights in `draft`. `source` is the name by which the card loads them."""
+    base = _public_name(record.base_model)
+    kept = {"origins": origins(record), "base_model": record.base_model if record.adapter else base}
+    record, local = record.model_copy(update=kept), base != record.base_model or "/" not in base
+    licenses = [record.license, *(origin.license for origin in record.origins if not record.adapter)]
     metadata = {
-        "base_model": None if local else record.base_model,
+        "base_model": None if local else base,
         "library_name": "peft" if record.adapter else "transformers",
+        "license": hub_license(" AND ".join(licenses)),
         "pipeline_tag": "question-answering",
         "tags": ["fewturn", "task-oriented-dialogue"],
     }
-    (folder / CARD_FILE).write_text(render("reader", metadata, record=record, base=base), encoding="utf-8")
+    card = render(KIND, metadata, record=record, base=base, source=source)
+    write_model(draft, {"format": FORMAT, **record.model_dump()}, {}, card)
+
+
+def origins(record: Record) -> list[Origin]:
+    """As noted when the reader was trained, or else from the card and the licence files of its base."""
+    if record.origins:
+        return record.origins
+    name, stated = record.base_model, None
+    there = Path(name).is_dir() or "/" in name
+    card, *notices = (file_of_model(name, file) if there else None for file in (CARD_FILE, *_NOTICES))
+    with suppress(ValueError, yaml.YAMLError):
+        stated = card and (metadata_load(card) or {}).get("license")
+    license = " AND ".join(map(str, stated)) if isinstance(stated, list) else str(stated or _LICENSES.get(name, ""))
+    texts = [path.read_text(encoding="utf-8", errors="replace") for path in notices if path]
+    return [Origin(name=_public_name(name), license=license, notices=texts)]
+
+
+def _public_name(model: str) -> str:
+    return Path(model).name if Path(model).is_absolute() else model

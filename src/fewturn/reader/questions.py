@@ -1,10 +1,14 @@
 """The rows that the reader takes."""
 
+from collections.abc import Sequence
+
 from datasets import Dataset
 
-from fewturn.dialogues.comprehension import to_comprehension
+from fewturn.dialogues.comprehension import from_comprehension, to_comprehension
 from fewturn.dialogues.contexts import context_digest
-from fewturn.dialogues.rows import Row, iter_rows
+from fewturn.dialogues.digests import Lineage
+from fewturn.dialogues.model import Dialogue
+from fewturn.dialogues.rows import Row, iter_dialogues, iter_rows
 from fewturn.errors import FewturnError
 
 
@@ -24,6 +28,12 @@ def question_rows(dataset: Dataset, labelled: bool = True) -> list[Row]:
     return list(rows.values())
 
 
-def lineage(row: Row) -> set[str]:
-    """The digests by which two questions count as being about the same dialogue."""
-    return {context_digest(row["context"]), *(row.get("source_digests") or ())}
+def dialogues_of(dataset: Dataset) -> list[Dialogue]:
+    """The dialogues that the questions are about, labelled with their answers or their states."""
+    return list(iter_dialogues(from_comprehension(dataset)))
+
+
+def overlapping(rows: Sequence[Row], dataset: Dataset, lineage: Lineage) -> set[str]:
+    """The ids of those of the data set's `rows` whose dialogues overlap `lineage`."""
+    shared = {dialogue.digest() for dialogue in dialogues_of(dataset) if dialogue in lineage} if lineage.digests else ()
+    return {row["id"] for row in rows if context_digest(row["context"]) in shared}

@@ -8,20 +8,24 @@ from typing import Any
 
 import torch
 from datasets import Dataset, DatasetDict
+from peft import get_peft_model, get_peft_model_state_dict, set_peft_model_state_dict
 
 from fewturn.dialogues.about import about
 from fewturn.dialogues.align import SPEAKERS
 from fewturn.dialogues.contexts import write_context
+from fewturn.dialogues.digests import Lineage
 from fewturn.dialogues.rows import Row
 from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.splits import pick_split
 from fewturn.hardware import pick_device, pick_dtype, quiet_loading
 from fewturn.hub.push import push_folder
 from fewturn.loading.names import model_name
-from fewturn.outputs import Inputs, replace_folder
+from fewturn.modeling import wordings
+from fewturn.outputs import Inputs, replace_folder, surviving
+from fewturn.processes import own_device
 from fewturn.reader.backbone import DEFAULT_BASE, load_base, span_logits, window_size
 from fewturn.reader.decoding import Candidates
-from fewturn.reader.folder import KIND, Record, describe, load_adapter, read_record
+from fewturn.reader.folder import KIND, Record, describe, load_adapter, open_reader
 from fewturn.reader.questions import question_rows
 from fewturn.reader.windows import Window, cut
 from fewturn.terminal import progress
@@ -33,44 +37,55 @@ _BATCH = 8
 class Reader:
     """Answers questions about a dialogue with spans of it. Make one with `from_pretrained` or `train`."""
 
-    def __init__(self, model: Any, tokenizer: Any, record: Record) -> None:
+    def __init__(self, model: Any, tokenizer: Any, record: Record, at_hand: Lineage | None = None) -> None:
+        """`at_hand` is what this machine knows of the training dialogues, beyond the record."""
         self.model, self.tokenizer, self.record = model, tokenizer, record
+        self.lineage = Lineage(frozenset(record.digests)).knowing(at_hand or Lineage())
 
     @classmethod
     def from_pretrained(
         cls, name: str | Path = DEFAULT_BASE, *, revision: str | None = None, device: str | None = None
     ) -> "Reader":
         """A saved reader or any extractive question-answering model, from a folder or the Hub."""
-        name, target = model_name(name), pick_device(device)
-        record = read_record(name, revision)
-        if record.adapter:
+        name, target = model_name(surviving(name)), pick_device(own_device(device))
+        folder = open_reader(name, revision)
+        record = folder.record(Record) if folder else Record(base_model=name)
+        if folder and record.adapter:
             base, tokenizer = load_base(record.base_model, pick_dtype(target))
-            return cls(load_adapter(base, name, revision).to(target), tokenizer, record)
-        model, tokenizer = load_base(name, pick_dtype(target), revision)
-        return cls(model.to(target), tokenizer, record)
+            model = load_adapter(base, folder)
+        else:
+            model, tokenizer = load_base(name, pick_dtype(target), revision)
+        return cls(model.to(target), tokenizer, record, wordings.recall(folder.path) if folder else None)
 
     def save_pretrained(self, folder: str | Path, *, merge: bool = False, inputs: Inputs = ()) -> None:
         """Write a PEFT adapter, or with `merge` a whole model that needs neither PEFT nor the base."""
-        with replace_folder(folder, KIND, [*inputs, self.record.base_model]) as draft, quiet_loading():
-            if self.record.adapter and not merge:
+        self._save(folder, merge, inputs)
+        wordings.remember(folder, self.lineage)
+
+    def _save(self, folder: str | Path, merge: bool = False, inputs: Inputs = ()) -> None:
+        record = self.record.model_copy(update={"adapter": self.record.adapter and not merge})
+        needed = record.base_model if Path(record.base_model).is_absolute() else None
+        with replace_folder(folder, KIND, [*inputs, needed]) as draft, quiet_loading():
+            if record.adapter:
                 self.model.save_pretrained(draft, save_embedding_layers=False)
             else:
                 (self._merged() if self.record.adapter else self.model).save_pretrained(draft)
                 self.tokenizer.save_pretrained(draft)
-            describe(draft, self.record.model_copy(update={"adapter": self.record.adapter and not merge}))
+            describe(draft, record, Path(folder).name)
 
     def _merged(self) -> Any:
         """Merged into a fresh base in float32: bfloat16 would round much of the update away."""
-        with tempfile.TemporaryDirectory() as scratch:
-            self.model.save_pretrained(scratch, save_embedding_layers=False)
-            return load_adapter(load_base(self.record.base_model, torch.float32)[0], scratch, None).merge_and_unload()
+        base = load_base(self.record.base_model, torch.float32)[0]
+        fresh = get_peft_model(base, self.model.peft_config["default"])
+        set_peft_model_state_dict(fresh, get_peft_model_state_dict(self.model, save_embedding_layers=False))
+        return fresh.merge_and_unload()
 
     def push_to_hub(
         self, repo_id: str, *, private: bool = True, tag: str | None = None, token: str | None = None
     ) -> str:
         """Publish in one tagged commit, and return its address."""
         with tempfile.TemporaryDirectory() as scratch:
-            self.save_pretrained(scratch)
+            self._save(scratch)
             return push_folder(scratch, repo_id, private=private, tag=tag, token=token)
 
     def windows(self, rows: Iterable[Row]) -> Iterator[Window]:

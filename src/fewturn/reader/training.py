@@ -11,23 +11,28 @@ from typing import Any
 import torch
 from datasets import Dataset, DatasetDict
 from peft import LoraConfig, get_peft_model
-from transformers import get_linear_schedule_with_warmup
 
-from fewturn.dialogues.contexts import read_context
+from fewturn.dialogues.about import About, about
+from fewturn.dialogues.contexts import context_digest, read_context
+from fewturn.dialogues.digests import Lineage
 from fewturn.dialogues.rows import Row
 from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError
+from fewturn.loading.cache import code_digest
 from fewturn.loading.names import model_name
+from fewturn.modeling import loop
+from fewturn.processes import Group
 from fewturn.reader.backbone import DEFAULT_BASE, span_logits
-from fewturn.reader.folder import Record
-from fewturn.reader.questions import lineage, question_rows
+from fewturn.reader.folder import Record, origins
+from fewturn.reader.questions import dialogues_of, overlapping, question_rows
 from fewturn.reader.reader import Reader
 from fewturn.reader.windows import Window
-from fewturn.terminal import progress
 
 log = logging.getLogger(__name__)
 
 _RANK = 8
+_FINGERPRINT = 4096
+"""The numbers of each weight that tell one start of a run from another."""
 _EXCERPT_WORDS = (30, 45, 45, 70)
 _BATCHES_SORTED_TOGETHER = 16
 
@@ -42,37 +47,32 @@ def train(
     seed: int = 0,
     exclude: Dataset | DatasetDict | None = None,
     device: str | None = None,
+    resume: bool = True,
 ) -> Reader:
     """Tune `base` for `steps` batches, however many rows there are. Of several splits, `seed` or else `train`.
 
     Args:
         exclude: Data that the reader will be scored on. Training dialogues that overlap it are left out.
+        resume: Keep a checkpoint in the cache, and go on from one that the same call left when it was interrupted.
     """
     if min(steps, batch_size) < 1 or not 0 < learning_rate < 1:
         raise FewturnError("Steps and batch size must be at least 1, and the learning rate between 0 and 1.")
-    rows = question_rows(pick_split(data, "learn"))
+    dataset = pick_split(data, "learn")
+    rows = question_rows(dataset)
     _check_offsets(rows)
     if exclude is not None:
-        rows = _without(rows, question_rows(pick_split(exclude, "test"), labelled=False))
+        rows = _without(rows, dataset, pick_split(exclude, "test"))
     reader = Reader.from_pretrained(base, device=device)
     if reader.record.adapter:
         raise FewturnError(f"{base} is an adapter. Train from its base model, {reader.record.base_model}.")
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         model = _with_adapter(reader.model)
-    trained = [weight for weight in model.parameters() if weight.requires_grad]
-    optimizer = torch.optim.AdamW(trained, lr=learning_rate, weight_decay=0)
-    schedule = get_linear_schedule_with_warmup(optimizer, steps // 10, steps)
-    with progress("Training the reader", steps, "step") as advance:
-        for batch in islice(_batches(reader, rows, batch_size, random.Random(seed)), steps):
-            targets = torch.tensor([window.target() for window in batch], device=model.device).T
-            logits = span_logits(model, reader.tokenizer, batch)
-            torch.nn.functional.cross_entropy(torch.cat(logits), targets.flatten()).backward()
-            torch.nn.utils.clip_grad_norm_(trained, 1.0)
-            optimizer.step()
-            schedule.step()
-            optimizer.zero_grad()
-            advance(1)
+    batches = list(islice(_batches(reader, rows, batch_size, random.Random(seed)), steps))
+    _fit(model, reader.tokenizer, batches, learning_rate, resume)
+    learnt = {context_digest(row["context"]) for row in rows}
+    lineage = reader.lineage | Lineage.of(dialogue for dialogue in dialogues_of(dataset) if dialogue.digest() in learnt)
+    facts = About(license=reader.record.license, credit=reader.record.credit) | about(dataset)
     record = Record(
         base_model=model_name(base),
         adapter=True,
@@ -84,9 +84,30 @@ def train(
             "learning_rate": learning_rate,
             "seed": seed,
         },
-        digests=sorted(set(reader.record.digests).union(*map(lineage, rows))),
+        digests=sorted(lineage.digests),
+        license=facts.license,
+        credit=facts.credit,
+        origins=origins(reader.record),
     )
-    return Reader(model, reader.tokenizer, record)
+    return Reader(model, reader.tokenizer, record, lineage)
+
+
+def _fit(model: Any, tokenizer: Any, batches: list[list[Window]], learning_rate: float, resume: bool) -> None:
+    def loss(step: int, group: Group) -> torch.Tensor | None:
+        if not (part := batches[step][group.rank :: group.size]):
+            return None
+        targets = torch.tensor([window.target() for window in part], device=model.device).T
+        mean = torch.nn.functional.cross_entropy(torch.cat(span_logits(model, tokenizer, part)), targets.flatten())
+        return mean * (len(part) / len(batches[step]))
+
+    trained = [weight for weight in model.parameters() if weight.requires_grad]
+    schedule = loop.Schedule(len(batches), max(1, len(batches) // 10), beta2=0.999)
+    # The loop's decay starts at the first step. This makes `learning_rate` the peak, where the warm-up ends.
+    rate = learning_rate / (1 - len(batches) // 10 / len(batches))
+    examples = ([(window.inputs, window.target()) for window in batch] for batch in batches)
+    start = (weight.flatten()[:_FINGERPRINT] for weight in model.parameters())
+    key = loop.run_key(start, [rate, code_digest([Window]), *examples])
+    loop.fit([(trained, rate)], loss, schedule, key, resume=resume)
 
 
 def _check_offsets(rows: list[Row]) -> None:
@@ -96,9 +117,10 @@ def _check_offsets(rows: list[Row]) -> None:
             raise FewturnError(f'Question {row["id"]!r}: its answer is not at "answer_start". Correct the offset.')
 
 
-def _without(rows: list[Row], held_out: list[Row]) -> list[Row]:
-    digests = set().union(*map(lineage, held_out))
-    kept = [row for row in rows if not lineage(row) & digests]
+def _without(rows: list[Row], dataset: Dataset, held_out: Dataset) -> list[Row]:
+    question_rows(held_out, labelled=False)
+    shared = overlapping(rows, dataset, Lineage.of(dialogues_of(held_out)))
+    kept = [row for row in rows if row["id"] not in shared]
     if not kept:
         raise FewturnError("Every training dialogue overlaps the excluded data. Exclude other data.")
     log.info("Left out %s questions whose dialogues overlap the excluded data.", f"{len(rows) - len(kept):,}")

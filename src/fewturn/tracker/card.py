@@ -4,7 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from fewturn.hub.cards import hub_license, render
+from fewturn.hub.metadata import dataset_type
 from fewturn.loading.names import model_name
+from fewturn.scoring.scores import FAMILIAR
 from fewturn.tracker.adapter import Adapter
 
 _METRICS = {"jga": "Joint goal accuracy", "empty_jga": "Joint goal accuracy of predicting nothing"}
@@ -13,10 +15,12 @@ _METRICS = {"jga": "Joint goal accuracy", "empty_jga": "Joint goal accuracy of p
 def adapter_card(adapter: Adapter, base: str, source: str) -> str:
     t5, title = model_name(adapter.base.t5), ", ".join(adapter.schema.domains)
     results = [_result(scores) for scores in adapter.scores]
+    sources = [*adapter.training.origins, adapter.training]
+    license = " AND ".join(data.license for data in sources if data.license)
     metadata = {
         "base_model": None if Path(t5).is_absolute() else t5,
         "library_name": "peft",
-        "license": hub_license(adapter.training.license),
+        "license": hub_license(license),
         "language": "en",
         "tags": ["fewturn", "dialogue-state-tracking", "prompt-tuning"],
         "model-index": [{"name": f"fewturn {title}", "results": results}] if results else None,
@@ -31,6 +35,10 @@ def adapter_card(adapter: Adapter, base: str, source: str) -> str:
         schema=adapter.schema,
         training=adapter.training,
         scores=adapter.scores,
+        t5=t5,
+        license=license,
+        credit=" ".join(data.credit for data in sources),
+        familiar=FAMILIAR,
         **_generative_facts(adapter),
     )
 
@@ -48,6 +56,6 @@ def _generative_facts(adapter: Adapter) -> dict[str, Any]:
 def _result(scores: dict[str, Any]) -> dict[str, Any]:
     return {
         "task": {"type": "text-generation", "name": "Dialogue state tracking"},
-        "dataset": {"type": scores["data"], "name": scores["data"]},
+        "dataset": {"type": dataset_type(scores["data"]), "name": scores["data"]},
         "metrics": [{"type": key, "name": name, "value": round(scores[key], 2)} for key, name in _METRICS.items()],
     }

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from fewturn.errors import FewturnError, unknown
 from fewturn.loading.names import Target, resolve
+from fewturn.loading.remote import file_of_model, pull
 from fewturn.modeling.folder import kind_of
-from fewturn.outputs import surviving
+from fewturn.outputs import SIDE_FILE, surviving
 from fewturn.processes import own_device
 from fewturn.tracker import shipped, storage
 from fewturn.tracker.adapter import Adapter, Base
@@ -22,18 +23,26 @@ Sources = str | Path | Sequence[str | Path]
 
 
 def load_base(base: str | Path | Base, device: str | None = None, dtype: str | None = None) -> Base:
-    """A dialogue-trained base, by built-in name or folder, or else a plain T5."""
+    """A dialogue-trained base, by built-in name, folder or Hub id, or else a plain T5."""
     if not isinstance(base, str | Path):
         return base
     from fewturn.modeling.backbone import Backbone
     from fewturn.tracker.onepass.base import KIND, DialogueBase
 
-    folder = shipped.base_folder(str(base)) or Path(surviving(base)).expanduser()
+    folder = base_folder(base)
     if kind_of(folder) == KIND:
         return DialogueBase.load(folder, str(base), own_device(device), dtype)
     if str(base).startswith("fewturn/") and not folder.exists():
         raise unknown("built-in base", str(base), shipped.base_names())
     return Backbone.load(base, own_device(device), dtype)
+
+
+def base_folder(base: str | Path) -> Path:
+    """Where a dialogue-trained base of that name would be. One on the Hub is pulled."""
+    folder = shipped.base_folder(str(base)) or Path(surviving(base)).expanduser()
+    if folder.exists() or str(base).startswith("fewturn/") or not (side := file_of_model(str(base), SIDE_FILE)):
+        return folder
+    return pull(str(base), "model") if kind_of(side.parent) == "base" else folder
 
 
 def load_adapters(
@@ -69,7 +78,5 @@ def load_adapters(
 
 def _folder(target: Target, revision: str | None) -> Path:
     if target.kind == "hub":
-        from fewturn.loading.remote import pull
-
         return pull(target.name, "model", revision)
     return shipped.folder(target.name) if target.kind == "builtin" else Path(target.name)

@@ -18,4 +18,5 @@ def base_card(record: BaseRecord, name: str) -> str:
         "tags": ["fewturn", "dialogue-state-tracking", "lora"],
     }
     t5 = Path(record.base_model).name if local else record.base_model
-    return render("base", metadata, name=name, t5=t5, record=record)
+    credit = " ".join(corpus.credit for corpus in corpora)
+    return render("base", metadata, name=name, t5=t5, record=record, credit=credit, license=" AND ".join(licenses))

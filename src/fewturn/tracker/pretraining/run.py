@@ -22,7 +22,7 @@ from fewturn.modeling.folder import ADAPTER_WEIGHTS, Weights, kind_of, write_mod
 from fewturn.outputs import check_folder, replace_folder
 from fewturn.processes import Group, launched_group, own_device
 from fewturn.tracker import shipped
-from fewturn.tracker.loading import GENERATIVE_BASE
+from fewturn.tracker.loading import GENERATIVE_BASE, base_folder
 from fewturn.tracker.onepass.base import FORMAT, HEADS, KIND, DialogueBase, open_base, read_weights, stock_parts
 from fewturn.tracker.onepass.batches import collate, summed_loss
 from fewturn.tracker.onepass.network import Network
@@ -132,7 +132,7 @@ def pretrain(
 
 def _trainee(base: str, rank: int, place: torch.device, precision: torch.dtype, seed: int) -> tuple[Any, DialogueBase]:
     """The PEFT model, and a base that runs on it unmerged."""
-    path = shipped.base_folder(base) or Path(base).expanduser()
+    path = base_folder(base)
     if earlier := open_base(path, base) if kind_of(path) == KIND else None:
         record = earlier.record(BaseRecord)
         model, speller, heads = stock_parts(record.base_model, record.base_fingerprint)
