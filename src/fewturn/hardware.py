@@ -1,5 +1,6 @@
 """Choosing the device and number format for a frozen model."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,17 +9,38 @@ from transformers.utils import logging as transformers_logging
 
 from fewturn.errors import FewturnError, unknown
 
+log = logging.getLogger(__name__)
+
 _DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16}
 
 
 def pick_device(name: str | None = None) -> torch.device:
-    """`name`, or else the first of CUDA, MPS and the CPU that is there."""
-    if name is None:
-        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    """`name`, or else the first of CUDA, MPS and the CPU that works."""
+    if name is not None:
+        return _working(name)
+    for found, there in (("cuda", torch.cuda.is_available), ("mps", torch.backends.mps.is_available)):
+        try:
+            if there():
+                return _working(found)
+        except FewturnError as error:
+            log.warning("Not using %s, where this build of torch cannot compute (%s).", found, _reason(error.__cause__))
+    return torch.device("cpu")
+
+
+def _working(name: str) -> torch.device:
+    """A card that torch has no kernels for is listed and holds tensors, and only fails when it computes."""
     try:
-        return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError) as error:
-        raise FewturnError(f"The device {name!r} is not available. Leave it out to have one chosen.") from error
+        probe = torch.ones(1, device=name) + 1
+        probe.item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise FewturnError(
+            f"The device {name!r} is not available ({_reason(error)}). Leave it out to have one chosen."
+        ) from error
+    return probe.device
+
+
+def _reason(error: BaseException | None) -> str:
+    return str(error).strip().partition("\n")[0][:120]
 
 
 def pick_dtype(device: torch.device, name: str | None = None) -> torch.dtype:
