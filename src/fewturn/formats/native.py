@@ -77,7 +77,7 @@ class JSONLines(_Records):
 
     def _write(self, records: Iterable[Row], facts: About, path: Path) -> None:
         with path.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(self._text(map(_line, with_facts(records, facts))))
+            file.writelines(self._text(map(json_line, with_facts(records, facts))))
 
     def _text(self, lines: Iterable[str]) -> Iterable[str]:
         return (f"{line}\n" for line in lines)
@@ -112,7 +112,7 @@ def array_text(lines: Iterable[str]) -> Iterator[str]:
     yield "\n]\n"
 
 
-def _line(record: Row) -> str:
+def json_line(record: Row) -> str:
     line = json.dumps(record, ensure_ascii=False)
     # Many readers take these three characters for line ends.
     return line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")

@@ -75,6 +75,12 @@ class Conversation:
         with self._lock:
             return [self._shown(held) for held in self._held[1:]]
 
+    @property
+    def updates(self) -> list[list[Update]]:
+        """What each turn does to the state."""
+        with self._lock:
+            return [list(own) for own in self._updates]
+
     def update(self, user: str, *, system: str | None = "") -> TrackedState:
         """Add what the system said and the user's reply to it. After an error the conversation is as it was."""
         turn = Turn(text_of("" if system is None else system, '"system"'), text_of(user, '"user"'))
