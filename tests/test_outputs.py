@@ -137,3 +137,42 @@ def test_a_save_that_is_killed_at_any_step_leaves_one_whole_folder(tmp_path, exc
     assert outcomes == sorted(outcomes) and outcomes.count("first") > 3 and outcomes.count("second") > 1
     (tmp_path / "one").mkdir()
     assert displaced == (not (exchange and _exchange(tmp_path / "one", tmp_path / "0")))
+
+
+def write_card(path, *lines):
+    with replace_folder(path, "adapter") as draft:
+        (draft / "README.md").write_text("".join(f"{line}\n" for line in lines))
+        (draft / "weights.safetensors").touch(0o600)
+    return (path / "README.md").read_text().splitlines()
+
+
+def test_a_card_keeps_its_edits_and_takes_what_is_new(tmp_path):
+    write_card(tmp_path / "out", "# Title", "Intro", "Score 1", "Limits", "End")
+    (tmp_path / "out/README.md").write_text("# Ours\nIntro\nScore 1\nA note\nLimits\n")
+    for score in ("Score 2", "Score 3"):
+        new = write_card(tmp_path / "out", "# Other", "Intro", score, "Limits", "End")
+        assert new == ["# Ours", "Intro", score, "A note", "Limits"]
+
+
+def test_a_folder_keeps_its_modes_and_the_empty_folders_of_a_repository(tmp_path):
+    def mode(name):
+        return (folder / name).stat().st_mode & 0o777
+
+    (folder := tmp_path / "out").mkdir(0o710)
+    write_card(folder, "First")
+    assert (mode("."), mode("weights.safetensors")) == (0o710, mode("fewturn.json"))
+    (folder / ".git/refs/tags").mkdir(0o700, parents=True)
+    for file in ("fewturn.json", "README.md"):
+        (folder / file).chmod(0o640)
+    write_card(folder, "Second")
+    assert [*map(mode, (".", ".git/refs/tags", "README.md", "weights.safetensors"))] == [0o710, 0o700, 0o640, 0o640]
+
+
+def test_what_is_read_only_is_not_replaced(tmp_path):
+    write_card(tmp_path / "out", "First")
+    (card := tmp_path / "out/README.md").chmod(0o444)
+    with pytest.raises(FewturnError, match="is read-only"), replace_file(card):
+        pass
+    with pytest.raises(FewturnError, match="is read-only"):
+        write_card(tmp_path / "out", "Second")
+    assert card.read_text() == "First\n"

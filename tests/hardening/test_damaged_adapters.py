@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save_file
 
 from fewturn import FewturnError, Tracker, evaluate, train
 from fewturn.dialogues.rows import to_dataset
+from fewturn.formats.folder import file_sha256
 from fewturn.modeling.backbone import Backbone
 from fewturn.tracker.card import adapter_card
 from fewturn.tracker.generative import model
@@ -53,7 +54,7 @@ def test_any_field_of_the_side_file(folder, monkeypatch):
                 assert tracker.track(["", "Yes?", "A small one."]).keys() <= {"shop-size"}, (path, odd)
             else:
                 assert "shop-size" in adapter_card(tracker.adapters[0], "base", "shop"), (path, odd)
-    assert {path[0] for path in refused} == side.keys() - {"files"}
+    assert {path[0] for path in refused} == side.keys() - {"files", "card_lines"}
 
 
 @pytest.mark.parametrize("field", ["start", "no_change"])
@@ -89,7 +90,9 @@ def test_a_file_cut_at_any_length(folder, name):
 def test_other_weights(folder, change):
     bank = load_file(folder / WEIGHTS)["prompt_embeddings"].clone()
     save_file({"prompt_embeddings": change(bank).contiguous()}, folder / WEIGHTS)
-    with pytest.raises(FewturnError, match="damaged"):
+    side = json.loads((folder / "fewturn.json").read_bytes()) | {"checksums": {WEIGHTS: file_sha256(folder / WEIGHTS)}}
+    (folder / "fewturn.json").write_text(json.dumps(side))
+    with pytest.raises(FewturnError, match=r"damaged: .* does not match fewturn"):
         Tracker.from_pretrained(folder)
 
 

@@ -17,10 +17,10 @@ from fewturn import Tracker, cross_validate, train
 from fewturn.dialogues.rows import to_dataset
 from fewturn.formats.write import write_file
 from fewturn.loading import cache
+from fewturn.modeling import loop
 from fewturn.modeling.checkpoints import keeping_finished_runs
 from fewturn.outputs import replace_file, replace_folder
-from fewturn.tracker import storage
-from fewturn.tracker.generative import fitting
+from fewturn.tracker import loading
 from fewturn.tracker.generative.model import PromptModel
 
 ROWS = to_dataset([dialogue(name, ("", f"For {name}.", {"shop-who": name})) for name in ("Okoro", "Lind", "Vega")])
@@ -31,6 +31,8 @@ def work(tmp_path, monkeypatch, loaded_once):
     monkeypatch.setenv("FEWTURN_CACHE", str(tmp_path / "cache"))
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.setattr(loading, "DEFAULT_BASE", loading.GENERATIVE_BASE)
+    monkeypatch.setattr(loading, "file_of_model", lambda *args: None)
     write_file(ROWS, "rows.jsonl")
 
 
@@ -117,7 +119,7 @@ def test_a_full_disk_is_recognised_in_the_error_of_safetensors(tiny, monkeypatch
     def full(*args, **settings):
         raise SafetensorError("Error while serializing: I/O error: No space left on device (os error 28)")
 
-    monkeypatch.setattr(storage, "save_file", full)
+    monkeypatch.setattr("fewturn.modeling.folder.save", full)
     with pytest.raises(OSError, match=r"No space left to write .*out") as caught:
         train(ROWS, base=tiny, steps=0).save_pretrained("out")
     assert caught.value.errno == errno.ENOSPC
@@ -139,7 +141,7 @@ def test_a_training_that_could_not_be_saved_is_not_made_again(cli, fill, tiny, s
 
 
 def test_a_full_cache_costs_the_checkpoints_and_not_the_training(cli, fill, monkeypatch, tmp_path):
-    monkeypatch.setattr(fitting, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     fill(tmp_path / "cache")
     ran = cli("train", "rows.jsonl", "--steps", 3, "-o", "out")
     assert (ran.status, ran.err.count("Cannot write a checkpoint")) == (0, 1)
@@ -148,8 +150,8 @@ def test_a_full_cache_costs_the_checkpoints_and_not_the_training(cli, fill, monk
 
 @pytest.mark.parametrize("full", [False, True])
 def test_ctrl_c_promises_to_go_on_only_where_it_can(cli, fill, monkeypatch, tmp_path, full):
-    gradients = iter([fitting._gradient, fitting._gradient, press])
-    monkeypatch.setattr(fitting, "_gradient", lambda *args: next(gradients)(*args))
+    gradients = iter([loop._set_gradients, loop._set_gradients, press])
+    monkeypatch.setattr(loop, "_set_gradients", lambda *args: next(gradients)(*args))
     fill(full and tmp_path / "cache")
     before, ran = contents(), cli("train", "rows.jsonl", "--steps", 5, "-o", "out")
     assert (ran.status, "Run the same again" in ran.err, contents()) == (130, not full, before)
@@ -159,7 +161,7 @@ def test_ctrl_c_while_writing_keeps_the_earlier_output(cli, tiny, monkeypatch):
     train(ROWS, base=tiny, steps=0).save_pretrained("out")
     Path("out.jsonl").write_text("earlier")
     before = contents()
-    monkeypatch.setattr(storage, "save_file", press)
+    monkeypatch.setattr("fewturn.modeling.folder.save", press)
     monkeypatch.setattr("fewturn.formats.native.to_record", press)
     assert cli("train", "rows.jsonl", "--steps", 0, "-o", "out").status == 130
     assert cli("track", "rows.jsonl", "--adapter", "out", "-o", "out.jsonl").status == 130
@@ -177,7 +179,7 @@ def test_ctrl_c_in_a_later_fold_keeps_the_finished_ones(tiny, steps_taken, tmp_p
 
 
 def test_a_diverged_training_is_not_kept(tiny, monkeypatch, tmp_path):
-    monkeypatch.setattr(fitting, "_gradient", lambda model, *_: torch.full_like(model.bank, torch.nan))
+    monkeypatch.setattr(PromptModel, "loss", lambda model, *_: model.bank.sum() * torch.nan)
     with pytest.raises(ValueError, match="diverged"), keeping_finished_runs():
         train(ROWS, base=tiny, steps=2)
     assert not contents(tmp_path / "cache")

@@ -177,7 +177,7 @@ def test_a_dialogue_of_500_turns(whole_path):
 def test_long_dialogues_are_augmented_fewer_times(tiny, monkeypatch):
     asked = []
     monkeypatch.setattr(material, "augment", lambda rows, methods, n, *_, **__: asked.append(n) or rows)
-    monkeypatch.setattr("fewturn.tracker.training.fit", lambda *args, **settings: 0)
+    monkeypatch.setattr("fewturn.tracker.generative.training.fit", lambda *args, **settings: 0)
     for turns in (30, 500):
         train(to_dataset([saying("s", "shop-x", ["a"] * turns)]), base=tiny, steps=40, drills=False)
     assert asked == [300, 30]

@@ -5,11 +5,13 @@ from builders import dialogue
 from huggingface_hub import ModelCard
 from loopback_hub import upload_model
 
-from fewturn import FewturnError, Tracker, evaluate, train
+from fewturn import FewturnError, Tracker, evaluate, pretrain, train
 from fewturn.dialogues.about import About
 from fewturn.dialogues.rows import to_dataset
+from fewturn.formats.write import write_file
 from fewturn.loading.remote import ADAPTER_FILES, pull
 from fewturn.tracker import shipped
+from fewturn.tracker.adapter import CardScore
 
 REPO = ("model", "me/spa")
 CONVERSATION = ["A massage for Bo, please.", "Which day?", "On Friday."]
@@ -121,3 +123,23 @@ def test_the_shipped_adapters_go_up_privately_by_name(base, bookings, cli, hub, 
     assert 'from_pretrained("./spa")' in (tmp_path / "spa" / "README.md").read_text()
     assert "Write ./spa for the folder, or fewturn/spa" in cli("push", "spa", "me/spa").err
     assert [cli("push", name, f"me/spa{n}").status for n, name in enumerate(["./spa", "fewturn/spa"])] == [0, 0]
+
+
+def test_a_base_and_its_adapter_are_pushed_and_pulled(base, bookings, cli, hub, tmp_path):
+    rows = bookings("Ada", license="mit", credit="STAR: Mosig et al. 2020.")
+    write_file(rows, tmp_path / "spa.jsonl")
+    mix = {"steps": 1, "rows": 1, "length": 256, "rank": 2, "corpora": [{"data": str(tmp_path / "spa.jsonl")}]}
+    (tmp_path / "mix.yaml").write_text(json.dumps(mix))
+    pretrain(tmp_path / "base", tmp_path / "mix.yaml", base=base, dtype="float32")
+    assert cli("push", tmp_path / "base", "me/base").status == 0
+    card = hub.repos["model", "me/base"].files()["README.md"].decode()
+    assert 'base = "me/base"' in card and "2020 Rasa Technologies" in card
+
+    tracker = train(rows, base="me/base", steps=1)
+    figures = {"jga": 50, "jga_interval": (0, 100), "empty_jga": 0, "turns": 2}
+    tracker.adapters[0].scores = [CardScore.entry("spa/1.0/test", figures | {"signature": "base-read-this-corpus"})]
+    tracker.push_to_hub("me/spa")
+    card = hub.repos[REPO].files()["README.md"].decode()
+    assert "What the vectors are" in card and "not few-shot" in card and "Without fewturn" not in card
+    pulled = Tracker.from_pretrained("me/spa")
+    assert (pulled.adapters[0].method, pulled.track(CONVERSATION)) == ("onepass", tracker.track(CONVERSATION))

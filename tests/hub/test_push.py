@@ -4,7 +4,7 @@ import datasets
 import pytest
 from huggingface_hub import constants
 
-from fewturn import FewturnError, build, load_dataset, push_to_hub
+from fewturn import FewturnError, augment, build, load_dataset, push_to_hub
 from fewturn.dialogues.about import about
 from fewturn.hub.push import push_folder
 from fewturn.loading.remote import ADAPTER_FILES, pull
@@ -170,3 +170,40 @@ def test_offline_a_pull_serves_that_revision_or_nothing(bookings, hub, monkeypat
         load_dataset("me/spa", revision="v2.0.0")
     with pytest.raises(FewturnError, match="could not be reached"):
         push_to_hub(bookings("Bo"), "me/spa", version="3.0.0")
+
+
+def test_a_licence_is_one_of_the_hubs_before_a_repository_is_made(bookings, cli, hub, tmp_path):
+    with pytest.raises(FewturnError, match=r"no licence id.*other"):
+        push_to_hub(bookings("Ada"), "me/spa", license="proprietary")
+    card = build(bookings("Ada"), tmp_path / "spa", license="openrail++") / "README.md"
+    written = card.read_text()
+    for edit, message in (("proprietary", "no licence id"), ("[mit", "not valid")):
+        card.write_text(written.replace("openrail++", edit, 1))
+        assert message in cli("push", card.parent, "me/spa").err
+    assert not hub.received
+    card.write_text(written)
+    assert cli("push", card.parent, "spa").status == 0
+    assert b'load_dataset("me/spa")' in hub.repos[REPO].files()["README.md"]
+    push_to_hub(bookings("Ada", license="house-rules"), "me/carried")
+    assert b"license: other" in hub.repos["dataset", "me/carried"].files()["README.md"]
+
+
+def test_the_hubs_reason_for_a_refusal_is_passed_on(bookings, hub):
+    hub.full = True
+    with pytest.raises(FewturnError, match="storage limit reached"):
+        push_to_hub(bookings("Ada"), "me/spa")
+
+
+def test_synthetic_rows_go_up_with_nothing_to_guess_their_sources_values_against(bookings, hub, tmp_path, monkeypatch):
+    made = [augment(bookings(guest), n=2) for guest in ("Ada", "Eve")]
+    assert made[0][0]["source_digests"] == made[1][0]["source_digests"] != []
+    assert about(made[0]).recipe["source_digest"] == about(made[1]).recipe["source_digest"]
+
+    old = made[0].map(lambda row: {"source_digests": ["0123456789abcdef"]})
+    with monkeypatch.context() as patch:
+        patch.setattr("fewturn.hub.corpus._without_exact_digests", lambda rows, split: rows)
+        build(old, tmp_path / "old")
+    with pytest.raises(FewturnError, match="Build it again"):
+        push_folder(tmp_path / "old", "me/spa")
+    push_folder(build(tmp_path / "old", tmp_path / "new"), "me/spa")
+    assert [row["source_digests"] for row in load_dataset("me/spa", split="train")] == [[], []]

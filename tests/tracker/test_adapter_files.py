@@ -1,19 +1,16 @@
 import json
 import re
 import shutil
-import sys
 
 import pytest
 import torch
 from builders import dialogue
 from huggingface_hub import ModelCard
 from peft import PeftModel
-from safetensors.torch import load_file
 from transformers import AutoModelForSeq2SeqLM
 
 from fewturn import FewturnError, Tracker, evaluate, train
-from fewturn.dialogues.rows import iter_dialogues, to_dataset
-from fewturn.tracker.generative.queries import Query, window
+from fewturn.dialogues.rows import to_dataset
 
 
 def test_an_adapter_is_four_files_and_loads_as_it_was_saved(shots, tiny, saved):
@@ -24,28 +21,15 @@ def test_an_adapter_is_four_files_and_loads_as_it_was_saved(shots, tiny, saved):
     assert (loaded.schema, loaded.typed, loaded.model.layout) == (trained.schema, trained.typed, trained.model.layout)
 
 
-@pytest.mark.parametrize(
-    "prompts", [None, {"prefix": True, "reiteration": True, "segments": False, "window": 4}, {"lora": 12}]
-)
-def test_the_cards_snippet_gives_the_same_answers(shots, held_out, flan, tmp_path, monkeypatch, prompts):
-    monkeypatch.chdir(tmp_path)
-    tracker = train(shots, base=flan, steps=3, batch_size=2, augment=None, prompts=prompts)
-    if prompts == {"lora": 12}:
-        tracker.adapters[0].model.bank[-336:].normal_(0, 11, generator=torch.Generator().manual_seed(0))
-    tracker.save_pretrained("out")
-    assert sum(t.numel() for t in load_file("out/adapter_model.safetensors").values()) <= 271_360
-    snippet = re.findall(r"```python\n(.*?)```", (tmp_path / "out/README.md").read_text(), re.DOTALL)[-1]
-    imported = set(re.findall(r"^(?:from|import) (\w+)", snippet, re.MULTILINE))
-    assert imported - sys.stdlib_module_names == {"torch", "transformers", "peft"}
-    exec(snippet, names := {})
-
-    model, turns = tracker.adapters[0].model, next(iter_dialogues(held_out)).turns
-    said = [text for turn in turns for text in (turn.system, turn.user)][1:]
-    cases = [(slot, index) for slot in tracker.schema for index in (0, 2)]
-    options = model.layout.options
-    ours = model.answer([Query(slot, window(turns, index, options.window)) for slot, index in cases], options.threshold)
-    assert [names["answer"](slot, said[: 2 * index + 1]) for slot, index in cases] == [answer.text for answer in ours]
-    assert any(answer.text for answer in ours)
+def test_a_loaded_adapter_is_loose_from_its_file_and_one_flipped_bit_is_refused(saved, tiny, tmp_path):
+    weights = shutil.copytree(saved, tmp_path / "copy") / "adapter_model.safetensors"
+    bank = Tracker.from_pretrained(weights.parent, base=tiny).adapters[0].model.bank
+    before, content = bank.clone(), weights.read_bytes()
+    with weights.open("r+b") as file:
+        file.write(content[:-4] + bytes([content[-4] ^ 1]))
+    assert torch.equal(bank, before)
+    with pytest.raises(FewturnError, match="does not match its checksum"):
+        Tracker.from_pretrained(weights.parent, base=tiny)
 
 
 @pytest.mark.parametrize("extra", [{}, {"task_ids": torch.tensor([0])}])

@@ -66,7 +66,7 @@ def test_folds_and_recorded_scores(cli, tiny_t5, example, tmp_path):
         ("train DATA -o out --base mine", "Cannot load the base model"),
         ("train DATA -o out --base TINY --device warp", "not available"),
         ("track DATA --adapter ADAPTER -o DATA", "is an input"),
-        ("track DATA -o out.jsonl", "No adapter"),
+        ("track DATA -o out.jsonl", "either --adapter"),
         ("evaluate DATA", "either --adapter"),
         ("evaluate DATA --adapter mine", "no fewturn adapter"),
         ("evaluate DATA --adapter ADAPTER", "overlap"),

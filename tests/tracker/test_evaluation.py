@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -18,11 +19,13 @@ def test_an_adapter_is_scored_on_its_own_domain_in_the_test_split(saved, shots, 
     assert {slot.partition("-")[0] for slot in scores.by_slot} == {"bikeshop"}
 
 
-def test_training_dialogues_are_refused_however_they_are_dressed(saved, shots):
+@pytest.mark.parametrize("moved", [False, True])
+def test_training_dialogues_are_refused_however_they_are_dressed(saved, shots, tmp_path, moved):
     first = next(iter_dialogues(shots))
     shouted = replace(first, id="new", turns=[Turn(t.system.upper(), f"{t.user} !", t.state) for t in first.turns])
-    tracker = Tracker.from_pretrained(saved)
-    for rows in (shots, to_dataset([shouted]), augment(shots, n=3)):
+    tracker = Tracker.from_pretrained(shutil.copytree(saved, tmp_path / "copy") if moved else saved)
+    relabelled = replace(first, turns=[Turn(t.system, t.user, {"bikeshop-x": ("the",)}) for t in first.turns])
+    for rows in (shots, to_dataset([shouted]), to_dataset([relabelled]), augment(shots, n=3)):
         with pytest.raises(FewturnError, match="overlap the adapter's training data"):
             evaluate(tracker, rows)
 
@@ -66,3 +69,21 @@ def test_predictions_are_scored_again_without_tracking_again(saved, held_out, mo
     monkeypatch.delattr(Tracker, "track_dataset")
     assert predictions.score(profile="exact").to_dict() == expected.to_dict()
     assert "profile:strict" in predictions.score(domain="Bikeshop").signature
+
+
+def test_other_values_are_told_from_the_training_data_here_and_by_nobody_else(tiny, tmp_path):
+    def pin(number):
+        return to_dataset([dialogue(number, ("Your PIN?", f"It is {number}.", {"bank-pin": number}))])
+
+    tracker = train(pin("48213"), base=tiny, steps=0)
+    signature = evaluate(tracker, pin("77777")).signature
+    tracker.save_pretrained(tmp_path / "mine")
+    stored = b"".join(file.read_bytes() for file in (tmp_path / "mine").iterdir()).decode(errors="ignore")
+    assert next(iter_dialogues(pin("48213"))).digest() not in stored
+    assert signature.partition("@")[2][:8] not in stored
+    shared = shutil.copytree(tmp_path / "mine", tmp_path / "shared")
+    mine, theirs = (Tracker.from_pretrained(folder, base=tiny) for folder in (tmp_path / "mine", shared))
+    assert evaluate(mine, pin("11111")).turns == evaluate(theirs, pin("11111"), trained_on=pin("48213")).turns == 1
+    for refusing, number in ((mine, "48213"), (theirs, "48213"), (theirs, "11111")):
+        with pytest.raises(FewturnError, match="overlap"):
+            evaluate(refusing, pin(number))

@@ -8,7 +8,8 @@ import pytest
 
 from fewturn import FewturnError, Tracker, load_dataset, train
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
-from fewturn.tracker.generative.adapter import Adapter, Change
+from fewturn.tracker.generative import engine
+from fewturn.tracker.generative.adapter import Change, GenerativeAdapter
 from fewturn.tracker.generative.model import PromptModel
 
 
@@ -20,7 +21,7 @@ def scripted(saved, monkeypatch):
         found = [re.findall(r"(\w+)=(\w*)", turns[index].user) for turns, index in points]
         return [{f"bikeshop-{name}": Change(value.replace("_", " "), 0.75) for name, value in p} for p in found]
 
-    monkeypatch.setattr(Adapter, "changes", changes)
+    monkeypatch.setattr(GenerativeAdapter, "changes", changes)
     return Tracker.from_pretrained(saved)
 
 
@@ -85,11 +86,11 @@ def test_a_state_is_a_dict_with_confidences_and_sources(scripted):
 
 
 def test_a_late_turn_reads_no_more_than_an_early_one(scripted, monkeypatch):
-    changes, lengths = Adapter.changes, []
-    monkeypatch.setattr(Adapter, "changes", lambda a, points: lengths.append(len(points[0][0])) or changes(a, points))
+    lengths, align = [], engine.align
+    monkeypatch.setattr(engine, "align", lambda shown, schema: lengths.append(len(shown.turns)) or align(shown, schema))
     conversation = scripted.start()
     for _ in range(200):
-        conversation.update("And so on")
+        conversation.update("And so on, repair=chain")
     state = conversation.update("day=Monday")
     assert lengths[200] == lengths[20] < 20
     assert state.source["bikeshop-day"].turn == 200
@@ -107,7 +108,7 @@ def test_a_refused_or_failed_update_changes_nothing(scripted, monkeypatch):
         conversation.correct({"bikeshop-repair": "chain", "bikeshop-dya": "Friday"})
     with pytest.raises(FewturnError, match="no turn 1"):
         conversation.correct({"bikeshop-day": "Friday"}, turn=1)
-    monkeypatch.setattr(Adapter, "changes", lambda *_: 1 / 0)
+    monkeypatch.setattr(GenerativeAdapter, "changes", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         conversation.update("day=Friday")
     assert conversation.to_dialogue() == before

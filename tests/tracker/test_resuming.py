@@ -7,11 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 from safetensors.torch import load_file
+from torch.nn.utils import clip_grad_norm_
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from fewturn import train
-from fewturn.tracker.generative import fitting
+from fewturn.modeling import loop
 from fewturn.tracker.generative.model import PromptModel
-from fewturn.tracker.training import default_steps
+from fewturn.tracker.generative.training import default_steps
 
 
 @pytest.fixture(autouse=True)
@@ -35,28 +37,29 @@ def steps_taken(monkeypatch):
     return calls
 
 
-def interrupt(run, **settings):
-    """Press Ctrl-C when the optimiser has made its fourth change and the step is not over."""
-    make, calls = fitting.make_optimizer, []
+def interrupt(run, halfway=False, **settings):
+    """Press Ctrl-C in the fourth step: before the optimiser's change, or after it while the step is not over."""
+    calls = []
 
     def press(*_):
         calls.append(1)
         if len(calls) == 4:
             raise KeyboardInterrupt
 
-    def doomed(*args):
-        optimizer = make(*args)
-        optimizer.register_step_post_hook(press)
-        return optimizer
-
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(fitting, "make_optimizer", doomed)
-        run(**settings)
+        if halfway:
+            patch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+            with register_optimizer_step_post_hook(press):
+                run(**settings)
+        else:
+            patch.setattr(torch.nn.utils, "clip_grad_norm_", lambda *args, clip=clip_grad_norm_: press() or clip(*args))
+            run(**settings)
 
 
-def test_after_ctrl_c_a_run_goes_on_to_the_same_weights(run, folder, steps_taken):
+@pytest.mark.parametrize("halfway", [False, True])
+def test_after_ctrl_c_a_run_goes_on_to_the_same_weights(run, folder, steps_taken, halfway):
     whole = run()
-    interrupt(run)
+    interrupt(run, halfway)
     [checkpoint] = folder.iterdir()
     assert load_file(checkpoint)
     assert b"bike" not in checkpoint.read_bytes().lower()
@@ -85,7 +88,7 @@ def test_a_damaged_checkpoint_or_unwritable_cache_costs_no_run(run, folder, monk
     assert "starts over" in caplog.text
     folder.rmdir()
     folder.write_text("a file")
-    monkeypatch.setattr(fitting, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     assert torch.equal(run(), whole)
     assert caplog.text.count("Cannot write a checkpoint") == 1
 
@@ -100,7 +103,7 @@ def test_checkpoints_that_nobody_resumed_go_after_a_month(run, folder):
 
 def test_identical_runs_at_once_do_no_harm(run, folder, monkeypatch):
     whole = run()
-    monkeypatch.setattr(fitting, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     with ThreadPoolExecutor(3) as pool:
         assert all(torch.equal(bank, whole) for bank in pool.map(lambda _: run(), range(3)))
     assert not list(folder.iterdir())
@@ -112,12 +115,12 @@ def test_the_same_command_resumes_a_killed_run(cli, example, tiny_t5, tmp_path):
     script = f"""
 import os, signal
 from fewturn.cli import main
-from fewturn.tracker.generative import fitting
-fitting.CHECKPOINT_SECONDS, calls, gradient = 0, [], fitting._gradient
+from fewturn.modeling import loop
+loop.CHECKPOINT_SECONDS, calls, gradient = 0, [], loop._set_gradients
 def doomed(*args):
     calls.append(1)
     return os.kill(os.getpid(), signal.SIGKILL) if len(calls) == 3 else gradient(*args)
-fitting._gradient = doomed
+loop._set_gradients = doomed
 main({[*command, str(tmp_path / "resumed")]})
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL

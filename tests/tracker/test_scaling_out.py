@@ -13,6 +13,7 @@ from fewturn import Tracker, load_dataset
 from fewturn.augmenters.values import Values
 from fewturn.formats.write import write_file
 from fewturn.tracker import tracker as tracker_module
+from fewturn.tracker.generative.adapter import GenerativeAdapter
 
 # The tiny model's answers are noise, so the user's last word stands in for each value that it gives.
 SHORT_ANSWERS = """
@@ -98,7 +99,7 @@ def test_the_ray_example_gives_the_rows_of_one_process(saved, shots, tmp_path, m
 def test_tracking_holds_one_chunk_of_dialogues_at_a_time(saved, example, monkeypatch):
     sizes = []
     monkeypatch.setattr(tracker_module, "_TURNS_AT_ONCE", 8)
-    monkeypatch.setattr(Tracker, "_changes", lambda _, points: sizes.append(len(points)) or [{}] * len(points))
+    monkeypatch.setattr(GenerativeAdapter, "changes", lambda _, points: sizes.append(len(points)) or [{}] * len(points))
     monkeypatch.setattr("fewturn.augmentation.streams.ROWS_IN_MEMORY", 5)
     dialogues = load_dataset(example / "test.jsonl")
     tracked = Tracker.from_pretrained(saved).track_dataset(dialogues)

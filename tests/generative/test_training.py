@@ -8,6 +8,7 @@ from datasets import DatasetDict
 
 from fewturn import FewturnError, Schema, train
 from fewturn.dialogues.comprehension import to_comprehension
+from fewturn.dialogues.digests import masked_digest
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.tracker.generative.examples import slot_examples
@@ -109,7 +110,7 @@ def test_targets_cover_changes_withdrawals_dontcare_yes_no_and_references():
 
 def test_of_several_splits_train_is_used_and_test_is_not(shots, held_out, tiny):
     record = train(DatasetDict(train=shots, test=held_out), base=tiny, steps=0).adapters[0].training
-    assert record.digests == sorted(d.digest() for d in iter_dialogues(shots))
+    assert record.digests == sorted(map(masked_digest, iter_dialogues(shots)))
 
 
 def test_several_domains_share_one_adapter_unless_one_is_named(tiny):
