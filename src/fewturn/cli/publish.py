@@ -10,7 +10,7 @@ import typer
 from fewturn.cli.options import OutFolder, SchemaFile, show
 from fewturn.errors import FewturnError
 from fewturn.loading.names import resolve
-from fewturn.outputs import CARD_FILE, SIDE_FILE
+from fewturn.outputs import CARD_FILE, CARD_MARKS, SIDE_FILE
 from fewturn.tracker import shipped
 
 app = typer.Typer()
@@ -99,14 +99,14 @@ def push_shipped(
 
 def _push_adapter(source: str, repo: str, public: bool, tag: str | None, base: str | None = None) -> None:
     """Loading checks the base's weights. Saving over a copy of the card names that base, and keeps any edits."""
+    from fewturn.formats.folder import side_file
     from fewturn.hub.push import push_folder
     from fewturn.tracker import storage
     from fewturn.tracker.loading import load_adapters
 
     [adapter] = load_adapters(source, base=base, device="cpu")
     with tempfile.TemporaryDirectory() as scratch:
-        for name in (CARD_FILE, SIDE_FILE):
-            if (file := Path(source, name).expanduser()).is_file():
-                shutil.copyfile(file, Path(scratch, name))
+        for name in (CARD_FILE, SIDE_FILE) if CARD_MARKS in side_file(folder := Path(source).expanduser()) else ():
+            shutil.copyfile(folder / name, Path(scratch, name))
         storage.save(adapter, scratch, source=repo)
         show(push_folder(scratch, repo, private=not public, tag=tag))
