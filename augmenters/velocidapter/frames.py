@@ -28,6 +28,7 @@ _VERB = re.compile(r"^(?:(go|depart)|(arriv|leav|serv))\w* ")
 _UNIT = re.compile(r" (?!(?:and|or|but|for|the|that|with|from|please|starting|instead|then|would|will)\b)[a-z]{4,}\b")
 _CLAUSE = re.compile(r"^What is the ((?:who|whose|wh(?:en|ere|at|ich|y|ether)|how|if)\b.*?)\?$")
 _YOU = {
+    r" of the user(?=\?)": "",
     r"\bdoes the user\b": "do you",
     r"\bis the user\b": "are you",
     r"\bhas the user\b": "have you",

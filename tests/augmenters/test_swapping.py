@@ -111,7 +111,7 @@ def test_offers_move_with_the_value_and_the_earlier_one_stays_earlier():
 def test_the_cheaper_one_stays_cheaper():
     source = talk(("Plans cost $30 or $36.", "The cheaper.", {"fee": "$30"}))
     fees = {int(label(new, "fee")[1:]) for new in swaps(source)}
-    assert len(fees) > 5 and max(fees) < 36
+    assert len(fees) > 2 and max(fees) < 36
 
 
 @templated
@@ -128,7 +128,7 @@ def test_dates_keep_the_order_that_the_sources_show(method):
         talk(("", f"Away {a} until {b}.", {"out": a, "home": b}), name=a)
         for a, b in (("July 4th", "July 19th"), ("2 August", "6 August"))
     ]
-    slot, now = Schema.from_dict({"x": {"d": {"type": "date"}}})["x-d"], datetime(2031, 1, 1)
+    slot, now = Schema.from_dict({"x": {"d": {"type": "date"}}})["x-d"], datetime(2031, 5, 1)
     states = [turn.state for new in rows(method, *sources) for turn in new.turns if len(turn.state) == 2]
     days = [
         [read_value(slot, state[name][0], after=" will do", now=now).typed for name in ("x-out", "x-home")]

@@ -9,7 +9,7 @@ from fewturn.dialogues.about import about
 from fewturn.dialogues.model import Turn
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.formats.write import write_file
-from fewturn.tracker.generative.adapter import Adapter
+from fewturn.tracker.generative.engine import GenerativeEngine
 from fewturn.tracker.updates import Update
 
 pytestmark = pytest.mark.usefixtures("plain")
@@ -93,8 +93,7 @@ def test_a_tracker_scores_as_its_own_track_function_does(trips, tracker, parrot,
     def updates(turn):
         return [Update(slot, "set", value) for slot, value in parrot([{"user": turn.user}]).items()]
 
-    engine = Adapter.engine([*tracker.adapters.values()] if isinstance(tracker.adapters, dict) else tracker.adapters)
-    monkeypatch.setattr(type(engine), "track", lambda _, dialogues, now: [list(map(updates, d)) for d in dialogues])
+    monkeypatch.setattr(GenerativeEngine, "track", lambda _, dialogues, now: [list(map(updates, d)) for d in dialogues])
     rows = counterfactual_set(reworded(trips.select([1, 2])), values="in-domain")
     result = stress(tracker, rows).to_dict()
     assert result == stress(tracker.track, rows).to_dict()

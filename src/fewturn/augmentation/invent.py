@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from random import Random
 from string import ascii_lowercase, ascii_uppercase, digits
 
@@ -71,14 +72,20 @@ def fixed_prefix(example: str) -> int:
 
 def code(example: str, rng: Random, *, letters: bool = True) -> str:
     """Other digits, and other `letters`, in the same places."""
-    made = list(example)
+    random = rng.random
+    return "".join([choices[int(random() * len(choices))] for choices in _alphabets(example, letters)])
+
+
+@lru_cache(maxsize=1 << 12)
+def _alphabets(example: str, letters: bool) -> list[str]:
+    """What each character may become. A number keeps its leading zero, or its lack of one."""
+    alphabets = list(example)
     for at in range(fixed_prefix(example), len(example)):
         if (old := example[at]) in digits:
-            opens = not example[at - 1 : at].isdigit()
-            made[at] = old if opens and old == "0" else digits[int(opens + rng.random() * (10 - opens))]
+            alphabets[at] = digits if example[at - 1 : at].isdigit() else old if old == "0" else digits[1:]
         elif letters and old.isascii() and old.isalpha():
-            made[at] = (ascii_uppercase if old.isupper() else ascii_lowercase)[int(rng.random() * 26)]
-    return "".join(made)
+            alphabets[at] = ascii_uppercase if old.isupper() else ascii_lowercase
+    return alphabets
 
 
 def email(example: str, rng: Random) -> str:

@@ -54,9 +54,8 @@ def subject_of(name: str, slot: Slot, values: Sequence[str]) -> str:
         return "person"
     topic = _topic(about) or ("venue" if own == "name" else "")
     topic = topic or ("venue" if own in ("from", "to", "origin") else "")
-    if topic == "venue" and 3 * sum(" " in value for value in values) < len(values):
-        return "" if "name" in own else "city"
-    return topic
+    short = 3 * sum(" " in value for value in values) < len(values)
+    return "city" if topic == "venue" and short and "name" not in own else topic
 
 
 def _topic(text: str) -> str:

@@ -1,14 +1,13 @@
 """Filling a sequence of chunks with values. Text, states and spans all come from the same placeholders."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
 from fewturn.augmentation import invent
 from fewturn.augmentation.chunks import Chunk, Line, Mark
 from fewturn.augmentation.sampler import ValueSampler
-from fewturn.augmentation.surface import ONE, after_one, before, spell
+from fewturn.augmentation.surface import LEADS, ONE, after_one, before, spell
 from fewturn.dialogues.align import Span, Speaker
 from fewturn.dialogues.model import State, Turn
 from fewturn.dialogues.normalize import is_implicit, normalize
@@ -18,6 +17,7 @@ _RECASED = 0.3
 """The share of names and days that the text capitalises differently from their label, as people do."""
 _PLURAL_VERBS = (" are ", "'re ", " were ")
 
+Lists = Mapping[str, Sequence[str]]
 Said = tuple[str, str]
 """A value, and how the text spells it."""
 
@@ -34,13 +34,14 @@ class Realized(NamedTuple):
     """Each slot and value that was drawn."""
 
 
-@dataclass(frozen=True)
 class Realizer:
     """What placeholders are filled from."""
 
-    sampler: ValueSampler
-    distractors: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    fillers: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    def __init__(self, sampler: ValueSampler, distractors: Lists | None = None, fillers: Lists | None = None) -> None:
+        self.sampler, self.distractors, self.fillers = sampler, distractors or {}, fillers or {}
+        self.rivals = {name: "" if slot.type == "open" else name for name, slot in sampler.schema.items()}
+        """Within a dialogue, slots with the same rivals never repeat a value: all open ones, and each other one."""
+        self.recased = {name for name, slot in sampler.schema.items() if slot.type in ("open", "day")}
 
     def fill(self, chunks: Sequence[Chunk], rng: Random) -> Realized | None:
         """None if no values fit."""
@@ -53,6 +54,7 @@ class Realizer:
 class _Writer:
     def __init__(self, realizer: Realizer, chunks: Sequence[Chunk], rng: Random) -> None:
         self.realizer, self.sampler, self.chunks, self.rng = realizer, realizer.sampler, chunks, rng
+        self.fixed = frozenset[str]().union(*[chunk.fixed for chunk in chunks])
         self.turns: list[Turn] = []
         self.state: State = {}
         self.declined: tuple[str, ...] = ()
@@ -83,9 +85,11 @@ class _Writer:
         text, one = "", False
         for part in line[int(self.rng.random() * len(line))] if len(line) > 1 else line[0]:
             if isinstance(part, str):
-                if (agreeing := after_one(part) if one else part) is None:
-                    raise _NoValue
-                text, one = text + agreeing, False
+                if one:
+                    if (agreeing := after_one(part)) is None:
+                        raise _NoValue
+                    part, one = agreeing, False
+                text += part
             elif part.op == "fill":
                 words = self.rng.choice(self.realizer.fillers[part.slot])
                 text = before(text, words) + words
@@ -94,7 +98,7 @@ class _Writer:
                 text += self.codes.setdefault(part.detail, make(part.detail, self.rng))
             elif said := self._apply(part):
                 words = spell(said[1], part.like) if part.like else said[1]
-                text, one = before(text, words), words.lower() in ONE
+                text, one = before(text, words) if text.endswith(LEADS) else text, words in ONE
                 if (one and text.endswith(_PLURAL_VERBS)) or (
                     part.like and not self.sampler.fits(part.slot, said[0], part.like)
                 ):
@@ -141,7 +145,7 @@ class _Writer:
     def _put(self, slot: str, value: str) -> None:
         self.written.add(slot)
         self._set(slot, (value, value))
-        self.taken.add((self._rivals(slot), normalize(value)))
+        self.taken.add((self.realizer.rivals[slot], normalize(value)))
         if is_implicit(value):
             del self.current[slot]
         if not value:
@@ -164,28 +168,31 @@ class _Writer:
         broken = constraints.violations(self.labels | {slot: value})
         return any(slot in pair and not self.written.issuperset(pair) for pair in broken)
 
-    def _rivals(self, slot: str) -> str:
-        """Within a dialogue, slots with the same rivals never repeat a value: all open ones, and each other one."""
-        return "" if self.sampler.schema[slot].type == "open" else slot
-
     def _fresh(self, mark: Mark, distractor: bool = False) -> Said:
         """A value that the dialogue has not used, and if possible one that its fixed text does not name."""
-        rng, slot = self.rng, mark.slot
-        listed, rivals = distractor and self.realizer.distractors.get(slot), self._rivals(slot)
-        for attempt in range(_ATTEMPTS):
-            value = rng.choice(listed) if listed else self.sampler.draw(slot, rng, mark.like)
-            if value is None:
-                break
+        slot, found = mark.slot, None
+        rivals = self.realizer.rivals[slot]
+        for value in self._candidates(mark, distractor):
             key = normalize(value)
-            if (rivals, key) in self.taken or (not distractor and self._breaks(slot, value)):
-                continue
-            if attempt < _ATTEMPTS - 4 and [c for c in self.chunks if c.fixed.issuperset(key.split())]:
-                continue
-            self.taken.add((rivals, key))
-            self.drawn.append((slot, value))
-            named = not rivals or self.sampler.schema[slot].type == "day"
-            return value, _recased(value) if named and rng.random() < _RECASED else value
-        raise _NoValue
+            if (rivals, key) not in self.taken and (distractor or not self._breaks(slot, value)):
+                found = value
+                if not self.fixed.issuperset(key.split()):
+                    break
+        if found is None:
+            raise _NoValue
+        self.taken.add((rivals, normalize(found)))
+        self.drawn.append((slot, found))
+        return found, _recased(found) if slot in self.realizer.recased and self.rng.random() < _RECASED else found
+
+    def _candidates(self, mark: Mark, distractor: bool) -> Iterator[str]:
+        listed = distractor and self.realizer.distractors.get(mark.slot)
+        closed = not (listed or mark.like) and self.sampler.is_closed(mark.slot)
+        for _ in range(2 if closed else _ATTEMPTS):
+            if value := self.rng.choice(listed) if listed else self.sampler.draw(mark.slot, self.rng, mark.like):
+                yield value
+        if closed and (known := self.sampler.known[mark.slot]):
+            start = int(self.rng.random() * len(known))
+            yield from known[start:] + known[:start]
 
 
 def _recased(value: str) -> str:

@@ -22,6 +22,7 @@ from fewturn.values import read_value
 
 _ATTEMPTS = 20
 _LOOK_BACK = 2000
+_CLOSABLE = ("categorical", "number", "time", "day")
 
 
 class Known(NamedTuple):
@@ -56,9 +57,8 @@ class ValueSampler:
         """For each slot, by normalised value."""
         self.aliases: dict[str, dict[str, None]] = defaultdict(dict)
         """For each spelling in lower case, those that some label accepts along with it."""
-        self._closed = frozenset(
-            name for name, slot in schema.items() if is_yes_no(slot) or (slot.values and slot.type != "open")
-        )
+        self._closed = {name for name, x in schema.items() if is_yes_no(x) or (x.values and x.type in _CLOSABLE)}
+        self._limited = {name for name, x in schema.items() if x.pattern or x.min is not None or x.max is not None}
         for name, slot in schema.items():
             for value in (*slot.values, *(() if name in self._closed else (examples or {}).get(name, ()))):
                 self._add(name, value, None)
@@ -68,9 +68,8 @@ class ValueSampler:
         """Each slot's values. A declared one that is listed twice stands twice."""
         for name, slot in schema.items():
             declared = [value for value in slot.values if not is_implicit(value)]
-            self.known[name] = (
-                declared + [x.text for x in self.entries[name].values()][len(set(map(normalize, declared))) :]
-            )
+            others = list(self.entries[name].values())[len(set(map(normalize, declared))) :]
+            self.known[name] = declared + [entry.text for entry in others]
         self._subjects = {
             name: subject_of(name, slot, self.known[name][:200]) for name, slot in schema.items() if slot.type == "open"
         }
@@ -111,7 +110,7 @@ class ValueSampler:
         if like and known and self.kind(slot, like) == "words":
             known = [entry.text for entry in self.fitting(slot, like, frozenset(["any"]))] or [like]
         if slot in self._closed or known is None:
-            return rng.choice(known) if known else None
+            return known[int(rng.random() * len(known))] if known else None
         for _ in range(_ATTEMPTS):
             value = self._like(slot, rng.choice(known) if known else "", rng)
             if self.admits(slot, value):
@@ -147,10 +146,8 @@ class ValueSampler:
             form = form if plain_value(kind, form) is not None else EXAMPLES[kind]
             numbers = self.numbers_near(slot, plain_value(kind, form) or Decimal(1))
             form = form if kind == "number" or plain_value(kind, form) != 1 else EXAMPLES[kind]
-            self._near[slot, example] = [with_number(form, n) for n in numbers if n != 1 or kind == "number"] or [
-                example
-            ]
-        return rng.choice(self._near[slot, example])
+            self._near[slot, example] = [with_number(form, n) for n in numbers if n != 1 or kind == "number"]
+        return rng.choice(self._near[slot, example] or [example])
 
     def donor(self, slot: str, value: str) -> Dialogue | None:
         """The dialogue that a drawn value was copied from."""
@@ -187,11 +184,9 @@ class ValueSampler:
 
     def admits(self, slot: str, value: str) -> bool:
         """Whether `value` keeps to the slot's choices, pattern and bounds."""
-        declared = self.schema[slot]
         if slot in self._closed:
             return normalize(value) in self.entries[slot]
-        limited = declared.pattern or declared.min is not None or declared.max is not None
-        return not limited or read_value(declared, value) is not None
+        return slot not in self._limited or read_value(self.schema[slot], value) is not None
 
     def fitting(self, slot: str, value: str, frames: frozenset[str]) -> list[Known]:
         """The slot's known values that can stand where `value` stands, in each of those `frames`."""
@@ -199,20 +194,16 @@ class ValueSampler:
         shape = shape_of(value, "" if closed else kind)
         key = (slot, kind, shape, frames)
         if key not in self._fitting:
+            entries = list(self.entries[slot].values())
+            if closed:
+                entries = [x for x in entries if x.words - {"other"}]
+                entries = [x for x in entries if shape_of(x.text, "") == shape or not any(frames)]
+            else:
+                entries = [x for x in entries if kind not in PRIVATE and self.kind(slot, x.text) == kind]
+                entries = [x for x in entries if shape_of(x.text, kind) == shape and self.admits(slot, x.text)]
+            checked = frames if kind == "words" else ()
             self._fitting[key] = [
-                known
-                for known in self.entries[slot].values()
-                if (closed and known.words - {"other"} and (not any(frames) or shape_of(known.text, "") == shape))
-                or (
-                    not (closed or kind in PRIVATE)
-                    and (self.kind(slot, known.text), shape_of(known.text, kind)) == (kind, shape)
-                    and (
-                        kind != "words"
-                        or not known.donor
-                        or all(suits(known.text, known.frames, frame) for frame in frames)
-                    )
-                    and self.admits(slot, known.text)
-                )
+                x for x in entries if not x.donor or all(suits(x.text, x.frames, frame) for frame in checked)
             ]
         return self._fitting[key]
 

@@ -15,9 +15,10 @@ from fewturn.dialogues.spellings.dates import date_readings
 
 ARTICLE = re.compile(r"(?<![\w'’-])([Aa]n?|AN) $")
 """An indefinite article at the end of a text."""
-ONE = ("1", "one")
+ONE = ("1", "one", "One", "ONE")
+LEADS = tuple(form for word in ("a ", "an ", "the ", "on ") for form in (word, word.title()))
+"""The endings of a text that `before` may change."""
 
-_LEADS = tuple(form for word in ("a ", "an ", "the ", "on ") for form in (word, word.title()))
 _NEAR = ("today", "tomorrow", "yesterday", "tonight")
 
 
@@ -56,7 +57,7 @@ def spell(value: str, like: str) -> str:
 
 def before(text: str, value: str) -> str:
     """`text` as it must end for `value` to follow: "an" before "hour", and no "on" before "tomorrow"."""
-    if not text.endswith(_LEADS):
+    if not text.endswith(LEADS):
         return text
     start = text.rfind(" ", 0, -1) + 1
     lead, first = text[start:-1], value.partition(" ")[0].lower()
@@ -84,7 +85,7 @@ def splice(text: str, pieces: Mapping[Range, str]) -> tuple[str, dict[Range, Ran
     for (start, end), piece in [*sorted(pieces.items()), ((len(text), len(text)), "")]:
         made += (one and after_one(text[at:start])) or text[at:start]
         changed = piece.strip() and piece != text[start:end]
-        made, one = before(made, piece) if changed else made, bool(changed) and piece.lower() in ONE
+        made, one = before(made, piece) if changed else made, bool(changed) and piece in ONE
         moved.setdefault((start, end), (len(made), len(made) + len(piece)))
         made, at = made + piece, end
     return made, moved

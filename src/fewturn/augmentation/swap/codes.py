@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from rapidfuzz.distance import OSA
+
 from fewturn.augmentation import invent
 from fewturn.augmentation.kinds import QUANTITIES
 from fewturn.augmentation.surface import cased_like
@@ -84,6 +86,7 @@ def codes(source: Source) -> Iterator[Variable]:
     for (example, labels), places in zip(found, mentions, strict=True):
         whole = _characters(example)
         fits = all(_characters(spelling) in whole for label in labels for spelling in label.spellings)
+        fits &= not any(0 < OSA.distance(whole, _characters(other)) <= len(whole) // 5 for other, _ in found)
         if places and fits and unsaid.isdisjoint(label.slot for label in labels) and _is_typed(example):
             parts = _parts(source, example, places)
             if parts is not None:
