@@ -1,12 +1,14 @@
 import gzip
+import json
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from builders import dialogue
 
 from fewturn import FewturnError, load_dataset
-from fewturn.demo.saving import TrainingFile
+from fewturn.demo.saving import TrainingFile, UnfinishedFile
 
 ROW = dialogue("d", ("", "Zoë on Monday", {"spa-guest": "Zoë"}))
 LINE = b'{"turns": [{"user": "Hi", "state": {}}], "note": "mine"}'
@@ -16,18 +18,32 @@ LINE = b'{"turns": [{"user": "Hi", "state": {}}], "note": "mine"}'
 def test_earlier_rows_stay_byte_for_byte(tmp_path, earlier):
     path = tmp_path / "rows.jsonl"
     path.write_bytes(earlier)
-    name, count = TrainingFile(path).append(ROW)
+    TrainingFile(path).save(ROW)
     assert path.read_bytes().startswith(earlier)
-    assert (load_dataset(path)["id"][:], count) == (["dialogue-1", name], 2)
+    assert load_dataset(path)["id"][:] == ["dialogue-1", "d"]
     assert list(tmp_path.iterdir()) == [path]
 
 
 def test_writers_at_once_lose_nothing(tmp_path):
     path = tmp_path / "new" / "rows.jsonl"
     with ThreadPoolExecutor(4) as pool:
-        saved = list(pool.map(lambda file: file.append(ROW), [TrainingFile(path) for _ in range(8)]))
-    assert sorted(load_dataset(path)["id"]) == sorted({name for name, _ in saved})
-    assert sorted(count for _, count in saved) == list(range(1, 9))
+        saved = list(pool.map(lambda file: file.save(ROW), [TrainingFile(path) for _ in range(8)]))
+    assert sorted(load_dataset(path)["id"]) == sorted(set(saved)) and len(set(saved)) == 8
+
+
+def test_a_row_is_replaced_in_its_place_with_its_other_keys(tmp_path):
+    (path := tmp_path / "rows.jsonl").write_bytes(LINE + b"\r\n\n" + LINE + b"\n" + LINE)
+    TrainingFile(path).save(replace(ROW, id="dialogue-2"), replacing=True)
+    first, _, changed, last = path.read_bytes().split(b"\n")
+    assert (first, last, json.loads(changed)["note"]) == (LINE + b"\r", LINE, "mine")
+    assert json.loads(changed)["turns"][0]["state"] == {"spa-guest": "Zoë"}
+
+
+def test_damaged_unfinished_work_is_named_and_left_alone(tmp_path):
+    (stored := tmp_path / "rows.jsonl.unfinished").write_text('{"format": 1, "drafts": {"a"')
+    with pytest.raises(FewturnError, match=r"rows\.jsonl\.unfinished is damaged"):
+        UnfinishedFile(tmp_path / "rows.jsonl")
+    assert stored.exists()
 
 
 @pytest.mark.parametrize(
@@ -39,6 +55,8 @@ def test_writers_at_once_lose_nothing(tmp_path):
         ("packed.jsonl", gzip.compress(LINE, mtime=0)),
         ("messages.jsonl", b'{"role": "user", "content": "Hi"}\n'),
         ("questions.jsonl", b'{"context": "A", "question": "B?", "answers": {"text": [], "answer_start": []}}'),
+        ("windows.jsonl", LINE.replace(b"Hi", "Café crème".encode("cp1252"))),
+        ("wide.jsonl", LINE.decode().encode("utf-16")),
         ("cut.jsonl", LINE + b"\n" + LINE[:20]),
     ],
     ids=lambda given: given if isinstance(given, str) else "",
@@ -58,5 +76,5 @@ def test_a_failed_write_keeps_the_file(tmp_path, monkeypatch):
     file = TrainingFile(path)
     monkeypatch.setattr(Path, "write_bytes", full)
     with pytest.raises((OSError, FewturnError), match="No space"):
-        file.append(ROW)
+        file.save(ROW)
     assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], LINE)

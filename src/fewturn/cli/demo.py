@@ -6,13 +6,18 @@ import sys
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fewturn.cli.options import show
+from fewturn.cli.options import Config, Domain, SchemaFile, Split, open_data, show
 from fewturn.cli.tracker import Adapters, Base, Device, Dtype, Revision
 from fewturn.errors import FewturnError
+from fewturn.outputs import check_folder
+
+if TYPE_CHECKING:
+    from fewturn.demo import adapters as offers
+    from fewturn.dialogues.schema import Schema
 
 app = typer.Typer()
 
@@ -21,42 +26,79 @@ _LOOPBACK = "127.0.0.1"
 
 @app.command()
 def demo(
+    schema: SchemaFile = None,
+    data: Annotated[str | None, typer.Option(metavar="LOGS", help="Dialogues to label.")] = None,
     adapters: Adapters = None,
-    save: Annotated[Path, typer.Option(metavar="FILE", help="The file that saved dialogues are added to.")] = Path(
+    save: Annotated[Path, typer.Option(metavar="FILE", help="The file that checked dialogues are added to.")] = Path(
         "demo-dialogues.jsonl"
     ),
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The folder for the adapter that you train. By default demo-adapter."),
+    ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 7860,
+    domain: Domain = None,
     revision: Revision = None,
     base: Base = None,
     device: Device = None,
     dtype: Dtype = None,
+    config: Config = None,
+    split: Split = None,
 ) -> None:
-    """Try adapters and augmenters in a page that only this machine can open.
+    """Label dialogues, train on them, and try adapters and augmenters, in a page that only this machine can open.
 
-    Without --adapter it offers the shipped adapters. Ctrl-C ends it.
+    Without --schema or --adapter it offers the shipped adapters. Ctrl-C ends it.
     """
-    if find_spec("gradio") is None:
-        raise FewturnError('The demo needs Gradio. In fewturn\'s source folder, run: pip install ".[demo]"')
-    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise FewturnError('The demo needs FastAPI. In fewturn\'s source folder, run: pip install ".[demo]"')
+    if schema and revision and not adapters:
+        raise FewturnError("--revision has no effect with --schema. Leave it out.")
+    inputs = [schema, data, *(adapters or ())]
+    if output:
+        check_folder(output, "adapter", inputs)
 
-    from fewturn.demo.saving import TrainingFile
-
-    file = TrainingFile(save, adapters or ())
     with _listen(port) as listener:
-        from fewturn.demo.page import Page
+        from fewturn.demo.retraining import Retraining
+        from fewturn.demo.saving import TrainingFile
         from fewturn.demo.server import server_for
-        from fewturn.tracker import shipped
-        from fewturn.tracker.loading import load_adapters
+        from fewturn.demo.workspace import Workspace
+        from fewturn.dialogues.model import find_domain
+        from fewturn.dialogues.rows import iter_dialogues
+        from fewturn.formats.schema_file import read_schema, sheet_domain
 
-        sources = list(dict.fromkeys(adapters or (f"fewturn/{name}" for name in shipped.NAMES)))
-        loaded = load_adapters(sources, revision=revision, base=base, device=device, dtype=dtype)
-        short = [Path(source).name or source for source in sources]
-        names = short if len(set(short)) == len(short) else sources
-        server = server_for(Page(dict(zip(names, loaded, strict=True)), file).blocks, listener)
+        file, declared = TrainingFile(save, inputs), read_schema(schema, domain)
+        if schema and not declared:
+            raise FewturnError("The schema has no slots. Describe one, as in `clinic: {day: {type: day}}`.")
+        if domain and declared:
+            declared = declared.restricted([find_domain(domain, declared.domains)])
+        offered = _offered(adapters, declared, revision, base=base, device=device, dtype=dtype)
+        named = sheet_domain(domain, offered.schema)
+        logs = iter_dialogues(open_data(data, config, split, "learn", named)) if data else ()
+        workspace = Workspace(
+            offered, file, (log for log in logs if not (domain and log.domains) or log.involves(domain))
+        )
+        training = Retraining(workspace, output or Path("demo-adapter"), inputs, dtype)
+        workspace.draft_logs()
+        server = server_for(workspace, training)
         show(f"Open http://{_LOOPBACK}:{listener.getsockname()[1]}/ in a browser. Ctrl-C ends the demo.")
         sys.stdout.flush()
         with suppress(KeyboardInterrupt):
             server.run([listener])
+        training.wait(stop=True)
+
+
+def _offered(sources: list[str] | None, declared: "Schema", revision: str | None, **hardware: Any) -> "offers.Adapters":
+    from fewturn.demo import adapters as offers
+    from fewturn.tracker import loading, shipped
+
+    sources = list(dict.fromkeys(sources or ([] if declared else (f"fewturn/{name}" for name in shipped.NAMES))))
+    loaded = loading.load_adapters(sources, revision=revision, **hardware) if sources else []
+    short = [Path(source).name or source for source in sources]
+    given = dict(zip(short if len(set(short)) == len(short) else sources, loaded, strict=True))
+    tracked = {domain for adapter in loaded for domain in adapter.schema.domains}
+    if tracked.issuperset(declared.domains):
+        return offers.Adapters(given, declared)
+    return offers.Adapters(given, declared, loading.load_base(hardware.pop("base") or loading.DEFAULT_BASE, **hardware))
 
 
 def _listen(port: int) -> socket.socket:

@@ -1,1 +1,1 @@
-"""The playground of `fewturn demo`. Only `page` and `server` need Gradio."""
+"""The page of `fewturn demo`, for labelling, training and trying things out. Only `server` needs FastAPI."""

@@ -1,20 +1,27 @@
 """A few rows from an augmenter, each beside its source, with the new values marked."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from importlib.resources import files
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 from datasets import Dataset
 
 from fewturn.augmentation.run import augment
-from fewturn.dialogues.about import about
+from fewturn.demo.workspace import Workspace
+from fewturn.dialogues.about import About, about
 from fewturn.dialogues.align import align
 from fewturn.dialogues.highlights import Line, highlight
 from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.normalize import normalize
-from fewturn.dialogues.rows import iter_dialogues
+from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Schema
+from fewturn.errors import FewturnError
+from fewturn.loading.load import load_dataset
 
 ROWS = 4
+
+Source = Literal["example", "conversation", "saved"]
 
 
 class Side(NamedTuple):
@@ -29,6 +36,18 @@ class Preview(NamedTuple):
     source: Side | None
     """The first of the real dialogues behind the new one."""
     made: Side
+
+
+def rows_of(workspace: Workspace, source: Source, name: str) -> Dataset:
+    """What to augment. `name` is the dialogue that the tab shows."""
+    if source == "example":
+        example = Path(str(files("fewturn") / "example"))
+        return load_dataset(example / "train.jsonl", schema=example / "schema.yaml")
+    rows = workspace.checked() if source == "saved" else [workspace.get(name).dialogue]
+    if not any(row.turns for row in rows):
+        missing = f"{workspace.file.path} holds no dialogue" if source == "saved" else "There is no conversation"
+        raise FewturnError(f"{missing} yet. Type one first, or use the bundled example.")
+    return to_dataset(rows, About(workspace.adapters.schema))
 
 
 def preview(dataset: Dataset, method: str, seed: int) -> list[Preview]:
