@@ -56,8 +56,10 @@ def test_word_cues_are_pushed_by_no_route(cli, hub, tmp_path):
 
 
 def test_a_push_mends_the_card_and_leaves_out_what_can_be_guessed(cli, hub, tmp_path):
-    folder = STORED / "adapter"
-    assert list(card_errors((folder / "README.md").read_text()))
+    folder = shutil.copytree(STORED / "adapter", tmp_path / "vet")
+    written = (folder / "README.md").read_text().replace("type: test.jsonl", "type: multiwoz/2.1/test")
+    (folder / "README.md").write_text(written)
+    assert list(card_errors(written))
     signature = json.loads((folder / "fewturn.json").read_bytes())["scores"][0]["signature"]
     secrets = [d.digest() for d in iter_dialogues(load_dataset(STORED / "trained-on.jsonl"))]
     secrets.append(signature.partition("@")[2][:8])

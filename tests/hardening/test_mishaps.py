@@ -32,7 +32,7 @@ def work(tmp_path, monkeypatch, loaded_once):
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setattr(loading, "DEFAULT_BASE", loading.GENERATIVE_BASE)
-    monkeypatch.setattr(loading, "file_of_model", lambda *args: None)
+    monkeypatch.setattr("fewturn.loading.remote.file_of_model", lambda *args: None)
     write_file(ROWS, "rows.jsonl")
 
 
