@@ -1,35 +1,34 @@
-"""The few-shot table of Ma et al., on the whole MultiWOZ 2.1 test set with default settings."""
+"""The few-shot table of Ma et al., on the whole MultiWOZ 2.1 test set with the generative method."""
 
 from statistics import fmean, stdev
 from typing import TYPE_CHECKING
 
 from fewturn.benchmark.grid import Grid, Records, Table
 from fewturn.benchmark.runs import TrackerRun
-from fewturn.benchmark.tables import NOT_RUN, cell, mean, row_with_mean, with_interval
+from fewturn.benchmark.tables import NOT_RUN, cell, mean, row_with_mean
 
-from .woz import DOMAINS, FLOOR, LABELS, ONE_PERCENT, names, woz
+from .woz import DOMAINS, FLOOR, GENERATIVE, LABELS, ONE_PERCENT, names, woz
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-SIZES = {"5": "5", "10": "10", "20": "20", "1pct": "1%", "5pct": "5%", "10pct": "10%"}
-ORDER = ("5", "1pct", "10", "20", "5pct", "10pct")
+SIZES = {"5": "5", "10": "10", "20": "20", "1pct": "1%"}
+ORDER = ("5", "1pct", "10", "20")
 SEEDS = {0: "5", 1: "seed1", 2: "seed2"}
 """The prefix of the five-dialogue runs with each seed."""
-TYPES = ("categorical", "day", "number", "open", "time")
 PUBLISHED = {
-    "attraction": (33.56, 39.41, 45.75, 47.28, 56.99, 63.61),
-    "hotel": (15.63, 18.18, 22.50, 33.01, 38.24, 45.60),
-    "restaurant": (19.76, 25.72, 27.65, 34.40, 50.81, 55.79),
-    "taxi": (51.11, 59.63, 60.89, 60.33, 61.63, 63.00),
-    "train": (18.95, 30.95, 50.34, 52.05, 69.51, 75.00),
+    "attraction": (33.56, 39.41, 45.75, 47.28),
+    "hotel": (15.63, 18.18, 22.50, 33.01),
+    "restaurant": (19.76, 25.72, 27.65, 34.40),
+    "taxi": (51.11, 59.63, 60.89, 60.33),
+    "train": (18.95, 30.95, 50.34, 52.05),
 }
 PUBLISHED_MEANS = [fmean(column) for column in zip(*PUBLISHED.values(), strict=True)]
 
 
 def _run(size: str, domain: str, seed: int = 0) -> TrackerRun:
-    shots = int(size.removesuffix("pct")) * (ONE_PERCENT[domain] if size.endswith("pct") else 1)
-    return woz(domain, shots=shots, seed=seed, labels=LABELS if size == "1pct" else {})
+    shots, labels = (ONE_PERCENT[domain], LABELS) if size == "1pct" else (int(size), {})
+    return woz(domain, shots=shots, seed=seed, train=GENERATIVE, labels=labels)
 
 
 RUNS = {f"{size}-{domain}": _run(size, domain) for size in ORDER for domain in DOMAINS} | {
@@ -52,11 +51,6 @@ def _main(records: Records) -> Table:
     return rows
 
 
-def _intervals(records: Records) -> Table:
-    rows = [[label, *(with_interval(records.get(name)) for name in names(size))] for size, label in SIZES.items()]
-    return [["Dialogues", *DOMAINS], [FLOOR, *_floors(records)[:-1]], *rows]
-
-
 def _spread(records: Records) -> Table:
     def summary(domains: tuple[str, ...]) -> str:
         found = [mean(records, [f"{p}-{domain}" for domain in domains], "scores", "jga") for p in SEEDS.values()]
@@ -69,17 +63,6 @@ def _spread(records: Records) -> Table:
         *([f"Seed {seed}", *row_with_mean(records, names(prefix), "scores", "jga")] for seed, prefix in SEEDS.items()),
         ["Mean ± standard deviation", *(summary((domain,)) for domain in DOMAINS), summary(DOMAINS)],
     ]
-
-
-def _by_type(records: Records) -> Table:
-    def pooled(size: str, kind: str) -> str:
-        if not all(name in records for name in names(size)):
-            return NOT_RUN
-        parts = [part for name in names(size) if (part := records[name]["scores"]["by_type"].get(kind))]
-        right = sum(part.get("active_accuracy", 0) * part["active"] for part in parts)
-        return cell(right / sum(part["active"] for part in parts), 1)
-
-    return [["Slot type", *SIZES.values()], *([kind, *(pooled(size, kind) for size in SIZES)] for kind in TYPES)]
 
 
 def _labels(records: Records) -> Table:
@@ -109,10 +92,8 @@ def _others(records: Records) -> Table:
 def _tables(records: Records) -> dict[str, Table]:
     return {
         "few-shot": _main(records),
-        "intervals": _intervals(records),
         "other measures": _others(records),
         "spread": _spread(records),
-        "slot types": _by_type(records),
         "2.4 labels": _labels(records),
     }
 
@@ -133,9 +114,9 @@ def _plot(records: Records, figure: "Figure") -> None:
 
 
 GRID = Grid(
-    "The tracker from 5 dialogues to 10% of MultiWOZ, beside the published table",
+    "The generative method from 5 dialogues to 1% of MultiWOZ, beside the published table",
     RUNS,
     _tables,
-    "results.md",
+    "recipe.md",
     {"few-shot.svg": _plot},
 )

@@ -1,4 +1,4 @@
-"""The tracker's recipe on fixed validation subsets. Its adapters for MultiWOZ are those of the few-shot grid."""
+"""The generative method on fixed validation subsets. Its adapters for MultiWOZ are those of the few-shot grid."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from fewturn.benchmark.grid import Grid, Records, Table
 from fewturn.benchmark.runs import Tested, TrackerRun
 from fewturn.benchmark.tables import cell, mean, overview, row_with_mean
 
-from .woz import DOMAINS, FLOOR, ONE_PERCENT, names, woz
+from .woz import DOMAINS, FLOOR, GENERATIVE, ONE_PERCENT, names, woz
 
 SERVICES = ("Banks_2", "Events_1", "Hotels_4")
 TRIAL_STEPS = 300
@@ -15,18 +15,27 @@ _SUBSET = Tested(split="validation", dialogues=100)
 
 def _trial(settings: dict[str, Any]) -> TrackerRun:
     tested = Tested(split="validation", dialogues=50)
-    return woz("restaurant", shots=5, train={"steps": TRIAL_STEPS} | settings, test=tested)
+    return woz("restaurant", shots=5, train={"steps": TRIAL_STEPS} | GENERATIVE | settings, test=tested)
 
 
-def _sgd(service: str, declared: bool) -> TrackerRun:
+def sgd(service: str, train: dict[str, Any], declared: bool) -> TrackerRun:
     tested = Tested(split="validation", skip=10, dialogues=50)
-    return TrackerRun(data="fewturn/sgd", split="validation", domain=service, shots=10, declared=declared, test=tested)
+    return TrackerRun(
+        data="fewturn/sgd", split="validation", domain=service, shots=10, declared=declared, train=train, test=tested
+    )
 
 
 RUNS = {
-    **{f"5-{domain}": woz(domain, shots=5, test=_SUBSET) for domain in DOMAINS},
-    **{f"1pct-{domain}": woz(domain, shots=shots, test=_SUBSET) for domain, shots in ONE_PERCENT.items()},
-    **{f"sgd-{name}-{kind}": _sgd(name, kind == "declared") for name in SERVICES for kind in ("inferred", "declared")},
+    **{f"5-{domain}": woz(domain, shots=5, train=GENERATIVE, test=_SUBSET) for domain in DOMAINS},
+    **{
+        f"1pct-{domain}": woz(domain, shots=shots, train=GENERATIVE, test=_SUBSET)
+        for domain, shots in ONE_PERCENT.items()
+    },
+    **{
+        f"sgd-{name}-{kind}": sgd(name, GENERATIVE, kind == "declared")
+        for name in SERVICES
+        for kind in ("inferred", "declared")
+    },
     "trial-recipe": _trial({}),
     "larger-restaurant": _trial({"base": "google/flan-t5-base"}),
 }
@@ -57,5 +66,5 @@ def _tables(records: Records) -> dict[str, Table]:
 
 
 GRID = Grid(
-    "The default recipe and a larger base, on validation subsets of MultiWOZ and SGD", RUNS, _tables, "recipe.md"
+    "The generative method and a larger T5, on validation subsets of MultiWOZ and SGD", RUNS, _tables, "recipe.md"
 )

@@ -3,6 +3,8 @@
 from fewturn.benchmark.grid import Grid, Record, Records, Run, Table
 from fewturn.benchmark.tables import cell, gain, mean
 
+from .woz import GENERATIVE
+
 SETTINGS = {
     "original": "Original",
     "paraphrase": "Paraphrase",
@@ -14,6 +16,7 @@ SETTINGS = {
 
 
 class StressRun(Run):
+    base: str
     domain: str
     shots: int
     augment: str
@@ -26,9 +29,8 @@ class StressRun(Run):
 
         splits = load_dataset("fewturn/multiwoz")
         rows = counterfactual_set(splits, domain=self.domain, n=self.dialogues, train=splits)
-        trained = Trained.on(
-            sample_shots(splits, self.domain, self.shots), 0, {"augment": self.augment, "steps": self.steps}
-        )
+        settings = {"base": self.base, "augment": self.augment, "steps": self.steps}
+        trained = Trained.on(sample_shots(splits, self.domain, self.shots), 0, settings)
         result = stress(trained.tracker, rows)
         record = result.to_dict(examples=0)  # the examples hold the data set's own text
         for name, setting in result.settings.items():
@@ -41,7 +43,7 @@ class StressRun(Run):
 
 
 RUNS = {
-    name: StressRun(domain="restaurant", shots=38, augment=augment, steps=500, dialogues=200)
+    name: StressRun(**GENERATIVE, domain="restaurant", shots=38, augment=augment, steps=500, dialogues=200)
     for name, augment in (("default", "values"), ("with-coco", "values+coco"))
 }
 

@@ -17,14 +17,14 @@ from fewturn.loading.cache import cache_folder, code_digest
 from fewturn.loading.download import download
 from fewturn.loading.script import Pinned
 
-from .woz import FLOOR
+from .woz import FLOOR, GENERATIVE
 
 STEPS = 300
 SUBSET = Tested(split="validation", dialogues=100)
 STUDIED = ("restaurant", "attraction", "train")
 PAGE = "studies.md"
 
-_MEASURES = {"active_accuracy": "Active slots", "seen_f1": "F1, seen", "unseen_f1": "F1, unseen"}
+_MEASURES = {"seen_f1": "F1, seen", "unseen_f1": "F1, unseen"}
 _OF_THE_MODELS = {"data", "dialogues", "domains", "generator", "classifier"}
 _COMMIT = "fe0c8e65cfcd8462bd33c86e35f21addc84ca82b"
 _CATALOGUES = {
@@ -52,7 +52,7 @@ class StudyRun(TrackerRun):
 
 def study(domain: str, shots: int, train: Mapping[str, Any], **settings: Any) -> StudyRun:
     fixed: dict[str, Any] = {"data": "fewturn/multiwoz", "config": "2.1", "test": SUBSET}
-    return StudyRun(domain=domain, shots=shots, train={"steps": STEPS, **train}, **fixed | settings)
+    return StudyRun(domain=domain, shots=shots, train={"steps": STEPS, **GENERATIVE, **train}, **fixed | settings)
 
 
 def _catalogue(domain: str) -> dict[str, Any]:

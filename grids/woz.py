@@ -9,6 +9,8 @@ ONE_PERCENT = {"attraction": 27, "hotel": 33, "restaurant": 38, "taxi": 15, "tra
 DOMAINS = tuple(ONE_PERCENT)
 LABELS = {"2.4": Tested(config="2.4", split="test")}
 FLOOR = "Predicting nothing"
+GENERATIVE = {"base": "google/flan-t5-small"}
+"""The training settings that select the generative method."""
 
 
 def woz(domain: str | None, **settings: Any) -> TrackerRun:

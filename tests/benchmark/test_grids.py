@@ -37,17 +37,15 @@ def test_the_docs_match_the_records(name, tmp_path):
 
 
 def test_an_incomplete_column_has_no_mean():
-    scores = {"jga": 50, "jga_interval": [45, 55], "empty_jga": 20, "by_type": {}}
+    scores = {"jga": 50, "jga_interval": [45, 55], "empty_jga": 20}
     records = {f"5-{domain}": {"scores": scores} for domain in ("attraction", "hotel", "restaurant", "taxi")}
     tables = grid("few-shot").tables(records)
     assert tables["few-shot"][2][:4] == ["hotel", "20.00", "50.00 (*15.63*)", "not run (*18.18*)"]
     assert tables["few-shot"][-1][:3] == ["Mean", "not run", "not run (*27.80*)"]
-    assert tables["slot types"][1][1] == "not run"
 
-    by_type = {kind: {"active": 10, "active_accuracy": 80} for kind, *_ in tables["slot types"][1:]}
-    tables = grid("few-shot").tables(records | {"5-train": {"scores": scores | {"jga": 60, "by_type": by_type}}})
+    tables = grid("few-shot").tables(records | {"5-train": {"scores": scores | {"jga": 60}}})
     assert tables["few-shot"][-1][:3] == ["Mean", "20.00", "52.00 (*27.80*)"]
-    assert (tables["slot types"][1][1], tables["spread"][-1][-1]) == ("80.0", "not run")
+    assert tables["spread"][-1][-1] == "not run"
 
 
 def test_the_recipe_trains_the_adapters_of_the_few_shot_table():
@@ -65,11 +63,11 @@ def test_a_study_has_valid_settings_and_full_tables(name):
     content = grid(name)
     runs = {name: run for name, run in content.runs.items() if isinstance(run, TrackerRun)}
     assert all(checked(run.train) and run.test.split == "validation" for run in runs.values())
-    scores = {"jga": 50, "empty_jga": 20, "hits": "1/2 2/4", "seen_f1": 70, "unseen_f1": None, "active_accuracy": 60}
+    scores = {"jga": 50, "empty_jga": 20, "hits": "1/2 2/4", "seen_f1": 70, "unseen_f1": None}
     tables = content.tables({name: {"scores": scores} for name in runs})
-    for table in (table for table in tables.values() if "Active slots" in table[0]):
+    for table in (table for table in tables.values() if "F1, seen" in table[0]):
         assert {len(row) for row in table} == {len(table[0])}
-        assert (table[1][1], table[-1][-5:]) == ("20.0", ["50.0", "+0.00 (+0.0 to +0.0)", "60.0", "70.0", ""])
+        assert (table[1][1], table[-1][-4:]) == ("20.0", ["50.0", "+0.00 (+0.0 to +0.0)", "70.0", ""])
 
 
 def test_a_gain_is_paired_and_needs_the_same_labels():

@@ -8,7 +8,7 @@ import fewturn
 from fewturn import Tracker, evaluate, load_dataset, sample_shots
 from fewturn.benchmark import store
 from fewturn.dialogues.rows import iter_dialogues
-from fewturn.tracker.generative.adapter import Adapter, Change
+from fewturn.tracker.updates import Update
 
 EXAMPLE = Path(fewturn.__file__).parent / "example"
 GRID = """
@@ -34,13 +34,16 @@ def record(name):
 
 @pytest.fixture
 def work(monkeypatch):
-    """Counts trainings and tracked turns. A random T5 says nothing, so each adapter copies the user's last word."""
+    """Counts trainings and tracked turns. Each adapter copies the user's last word."""
     done, train = {"trainings": 0, "turns": 0}, store.train
 
-    def changes(adapter, points):
-        done["turns"] += len(points)
-        slot = next(iter(adapter.schema))
-        return [{slot: Change(turns[at].user.split()[-1], 1.0)} if at % 2 else {} for turns, at in points]
+    def updates(tracker, dialogues, now):
+        done["turns"] += sum(map(len, dialogues))
+        slots = [next(iter(adapter.schema)) for adapter in tracker.adapters]
+        return [
+            [[Update(slot, "set", turn.user.split()[-1]) for slot in slots if at % 2] for at, turn in enumerate(turns)]
+            for turns in dialogues
+        ]
 
     def counting(*args, **settings):
         done["trainings"] += 1
@@ -48,19 +51,19 @@ def work(monkeypatch):
 
     counting.__wrapped__ = train
     monkeypatch.setattr(store, "train", counting)
-    monkeypatch.setattr(Adapter, "changes", changes)
+    monkeypatch.setattr(Tracker, "_updates", updates)
     return done
 
 
 @pytest.fixture
-def run(cli, tiny_t5, tmp_path, monkeypatch):
+def run(cli, tiny_base, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("FEWTURN_CACHE", str(tmp_path / "cache"))
     for name in ("train.jsonl", "test.jsonl"):
         write_rows(name, read_rows(EXAMPLE / name))
 
     def benchmark(text, *options, status=0):
-        Path("mine.yaml").write_text(GRID.format(base=tiny_t5) + text)
+        Path("mine.yaml").write_text(GRID.format(base=tiny_base) + text)
         outcome = cli("benchmark", "mine.yaml", *options)
         assert outcome.status == status, outcome.err
         return outcome
@@ -97,10 +100,10 @@ def test_nothing_is_trained_or_tracked_twice(run, work):
     assert (work, record("more")["scores"]) == (once, before["scores"])
 
 
-def test_runs_share_the_source_that_they_start_from_and_need_no_shots(run, work, tiny_t5):
+def test_runs_share_the_source_that_they_start_from_and_need_no_shots(run, work, tiny_base):
     other = {"id": "c1", "turns": [{"user": "A cab to Ely.", "state": {"cab-to": "Ely"}}]}
     write_rows("train.jsonl", [*read_rows("train.jsonl"), other])
-    source = f"source: {{domains: [Cab], train: {{base: {tiny_t5}, steps: 1, dtype: float32}}}}, domain: bikeshop"
+    source = f"source: {{domains: [Cab], train: {{base: {tiny_base}, steps: 1, dtype: float32}}}}, domain: bikeshop"
     zero = f"shots: 0, train: {{steps: 0, schema: {EXAMPLE / 'schema.yaml'}}}"
     run(f"runs: {{two: {{{source}}}, zero: {{{source}, {zero}}}}}")
     assert work["trainings"] == 3
@@ -162,7 +165,7 @@ def test_adapters_together_score_as_if_loaded_together(run, work):
       cars: {domain: garage}
       both: {adapters: [bikes, cars], test: {dialogues: 8}}"""
     run(grid)
-    assert (work["trainings"], record("both")["tracking"]["dialogues"]) == (2, 2 * 8 - 2 * 3)
+    assert (work["trainings"], record("both")["tracking"]["dialogues"]) == (2, 8)
     run(grid, "--save-adapters", "saved")
     scores = evaluate(Tracker.from_pretrained(["saved/bikes", "saved/cars"]), load_dataset("test.jsonl"))
     for key in ("jga", "slot_accuracy", "signature"):

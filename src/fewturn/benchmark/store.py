@@ -19,8 +19,8 @@ from fewturn import plugins
 from fewturn.augmentation.run import GROUP
 from fewturn.benchmark.provenance import Stopwatch, maker
 from fewturn.dialogues.about import about
-from fewturn.dialogues.model import Dialogue, State
-from fewturn.dialogues.rows import iter_dialogues, iter_rows, to_dataset
+from fewturn.dialogues.model import Dialogue, State, Turn
+from fewturn.dialogues.rows import iter_rows
 from fewturn.errors import FewturnError, unknown
 from fewturn.formats.folder import file_sha256
 from fewturn.formats.schema_file import read_schema
@@ -29,6 +29,7 @@ from fewturn.modeling.checkpoints import keeping_finished_runs
 from fewturn.outputs import replace_file
 from fewturn.tracker import shipped
 from fewturn.tracker.job import methods_of
+from fewturn.tracker.loading import DEFAULT_BASE
 from fewturn.tracker.tracker import Tracker
 from fewturn.tracker.training import train
 
@@ -56,6 +57,8 @@ class Trained:
         arguments = {name: _content(value) for name, value in call.arguments.items()} | {"augment": methods}
         if (name := str(settings.get("init")).removeprefix("fewturn/")) in shipped.NAMES:
             arguments["shipped"] = _content(shipped.folder(name))
+        if base := shipped.base_folder(str(settings.get("base") or DEFAULT_BASE)):
+            arguments["shipped base"] = _content(base)
         # An augmenter may be pointed at other models by a variable of its name.
         arguments["environment"] = [_content(os.environ.get(f"FEWTURN_{method.upper()}")) for method in methods]
         rows = [list(iter_rows(shots)), facts.schema.to_dict(), facts.license, facts.credit]
@@ -99,26 +102,32 @@ class Trained:
             "prompts": adapter.details().get("layout", {}).get("options"),
         }
 
-    def track(self, dialogues: Sequence[Dialogue]) -> tuple[list[list[State]], int]:
-        """The states of each dialogue, and how many of the dialogues had to be tracked for it."""
-        folder = self.folder / f"states-{_digest([code_digest([Tracker]), *self.tracker.base.hardware])}"
-        folder.mkdir(exist_ok=True)
-        texts = [_digest([(turn.system, turn.user) for turn in dialogue.turns]) for dialogue in dialogues]
-        with FileLock(folder / "lock"):
-            known: dict[str, list[State]] = {}
-            for file in sorted(folder.glob("*.json")):
-                for text, states in json.loads(file.read_bytes()).items():
-                    known[text] = [{slot: tuple(values) for slot, values in state.items()} for state in states]
-            new = [
-                replace(d, id=text) for text, d in dict(zip(texts, dialogues, strict=True)).items() if text not in known
-            ]
-            for start in range(0, len(new), _DIALOGUES_AT_ONCE):
-                log.info("Tracked %d of %d dialogues.", len(dialogues) - len(new) + start, len(dialogues))
-                tracked = self.tracker.track_dataset(to_dataset(new[start : start + _DIALOGUES_AT_ONCE]))
-                found = {d.id: [turn.state or {} for turn in d.turns] for d in iter_dialogues(tracked)}
-                _write(folder / f"{new[start].id}.json", found)
-                known |= found
-        return [known[text] for text in texts], len(new)
+
+def track(entries: Sequence[Trained], dialogues: Sequence[Dialogue]) -> tuple[list[Dialogue], int]:
+    """What the adapters predict when loaded together, and how many of the dialogues had to be tracked for it."""
+    tracker = Tracker([adapter for entry in entries for adapter in entry.tracker.adapters])
+    version = [[entry.key for entry in entries], code_digest([Tracker]), *tracker.base.hardware]
+    folder = entries[0].folder / f"states-{_digest(version)}"
+    folder.mkdir(exist_ok=True)
+    texts = [_digest([(turn.system, turn.user) for turn in dialogue.turns]) for dialogue in dialogues]
+    with FileLock(folder / "lock"):
+        known: dict[str, list[State]] = {}
+        for file in sorted(folder.glob("*.json")):
+            for text, states in json.loads(file.read_bytes()).items():
+                known[text] = [{slot: tuple(values) for slot, values in state.items()} for state in states]
+        new = [replace(d, id=text) for text, d in dict(zip(texts, dialogues, strict=True)).items() if text not in known]
+        for start in range(0, len(new), _DIALOGUES_AT_ONCE):
+            log.info("Tracked %d of %d dialogues.", len(dialogues) - len(new) + start, len(dialogues))
+            tracked = tracker.track_dialogues(new[start : start + _DIALOGUES_AT_ONCE])
+            found = {d.id: [turn.state or {} for turn in d.turns] for d in tracked}
+            _write(folder / f"{new[start].id}.json", found)
+            known |= found
+    return [with_states(dialogue, known[text]) for dialogue, text in zip(dialogues, texts, strict=True)], len(new)
+
+
+def with_states(dialogue: Dialogue, states: Sequence[State]) -> Dialogue:
+    turns = zip(dialogue.turns, states, strict=True)
+    return replace(dialogue, turns=[Turn(turn.system, turn.user, state) for turn, state in turns])
 
 
 def checked(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,23 +1,24 @@
 """Measuring a tracker's run."""
 
 import logging
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import lru_cache
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from datasets import Dataset
+from datasets import Dataset, DatasetDict
 from rapidfuzz import fuzz
 
 from fewturn.benchmark.grid import Grid, Record, Records
 from fewturn.benchmark.provenance import Stopwatch
 from fewturn.benchmark.runs import Tested, TrackerRun
-from fewturn.benchmark.store import Trained, checked
+from fewturn.benchmark.store import Trained, checked, track
 from fewturn.dialogues.about import about, with_about
 from fewturn.dialogues.digests import Lineage
-from fewturn.dialogues.model import Dialogue, Turn, find_domain, require_labels
+from fewturn.dialogues.model import find_domain, require_labels
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.shots import sample_shots, select_domain
@@ -25,7 +26,7 @@ from fewturn.dialogues.splits import pick_split, refuse_test_split
 from fewturn.errors import FewturnError
 from fewturn.evaluation import familiar_domains, involving, refuse_overlap
 from fewturn.formats.schema_file import read_schema, sheet_domain
-from fewturn.loading.load import load_dataset
+from fewturn.loading.load import load_dataset, resolve_data
 from fewturn.scoring.score import score, values_by_slot
 from fewturn.scoring.scores import FAMILIAR, Scores
 from fewturn.tracker import storage
@@ -56,7 +57,7 @@ def measure(run: TrackerRun, finished: Records) -> Record:
     schema, tested = together.schema, involving(gold, together.domains)
     refuse_overlap(together, tested)
     watch = Stopwatch()
-    predicted, tracked = _track(entries, list(iter_dialogues(tested)))
+    predicted, tracked = track(entries, list(iter_dialogues(tested)))
     record["tracking"] = {"dialogues": tracked, **watch.read()}
     device, precision = together.base.hardware
 
@@ -99,7 +100,19 @@ def save_adapters(grid: Grid, finished: Records, folder: Path) -> Iterator[Path]
         yield folder / name
 
 
+def load_builtin(name: str, config: str | None = None) -> DatasetDict:
+    """Loaded once for all the runs of a process."""
+    return _builtin(name, config, os.environ.get("FEWTURN_DATA_DIR"))
+
+
+@lru_cache(maxsize=4)
+def _builtin(name: str, config: str | None, data_dir: str | None) -> DatasetDict:
+    return load_dataset(name, config)
+
+
 def _load(run: TrackerRun, data: str, config: str | None, split: str | None) -> Any:
+    if resolve_data(data).kind == "builtin" and (split is None or split in load_builtin(data, config)):
+        return load_builtin(data, config)[split] if split else load_builtin(data, config)
     return load_dataset(
         data, config, split=split, domain=sheet_domain(run.domain, read_schema(run.train.get("schema"), run.domain))
     )
@@ -167,17 +180,6 @@ def _adapter_of(run: TrackerRun, record: Record | None) -> Trained:
         return entry
     gold = _tested(run, run.test)
     return _trained(run, _shots(run, gold)[0], _source(run, gold))
-
-
-def _track(entries: Sequence[Trained], dialogues: Sequence[Dialogue]) -> tuple[list[Dialogue], int]:
-    """What the adapters predict together, which is the union of their states, and how many passes were new."""
-    passes = [entry.track(dialogues) for entry in entries]
-    predicted = []
-    for dialogue, *found in zip(dialogues, *(states for states, _ in passes), strict=True):
-        turns = zip(dialogue.turns, *found, strict=True)
-        joined = [Turn(turn.system, turn.user, reduce(dict.__or__, parts)) for turn, *parts in turns]
-        predicted.append(replace(dialogue, turns=joined))
-    return predicted, sum(new for _, new in passes)
 
 
 def _relabelled(gold: Dataset, other: Dataset) -> Dataset:
