@@ -15,11 +15,13 @@ from fewturn.cli import (
     coco,
     data,
     demo,
+    export,
     pretrain,
     publish,
     quickstart,
     reader,
     score,
+    serve,
     stress,
     tracker,
 )
@@ -44,7 +46,7 @@ def _summarise(group: TyperGroup) -> None:
 app = typer.Typer(
     cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for _group in (quickstart, data, augment, tracker, pretrain, score, stress, benchmark, publish, demo):
+for _group in (quickstart, data, augment, tracker, export, serve, pretrain, score, stress, benchmark, publish, demo):
     app.add_typer(_group.app)
 app.add_typer(reader.app, name="reader")
 app.add_typer(coco.app, name="coco")

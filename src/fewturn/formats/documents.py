@@ -1,5 +1,6 @@
 """JSON, YAML, XML and zip, read whole within stated limits. `place` names the input in errors."""
 
+import hashlib
 import io
 import json
 import zipfile
@@ -167,3 +168,8 @@ class Archive:
 
 def read_zip(path: str | Path) -> Archive:
     return Archive(read_bytes(path), str(path))
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

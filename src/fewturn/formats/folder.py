@@ -1,6 +1,5 @@
 """Reading a data set folder that `fewturn build` wrote."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from fewturn.dialogues.about import about, with_about
 from fewturn.errors import FewturnError, require_format, unknown
-from fewturn.formats.documents import read_json
+from fewturn.formats.documents import file_sha256, read_json
 from fewturn.formats.read import read_file
 from fewturn.outputs import SIDE_FILE
 
@@ -51,11 +50,6 @@ class Manifest(BaseModel):
     license: str = ""
     configs: Annotated[dict[str, dict[str, SplitFile]], Field(min_length=1)]
     """The splits of each configuration. The first configuration is the default."""
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def side_file(folder: str | Path) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import logging
-import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
@@ -16,16 +15,12 @@ from datasets import Dataset, DatasetDict
 from filelock import FileLock
 
 from fewturn.dialogues.about import About, about, with_about
+from fewturn.loading.names import cache_folder
 from fewturn.outputs import replace_file
 
 log = logging.getLogger(__name__)
 
 _ROW_MAKERS = ("dialogues", "formats", "loading", "augmentation")
-
-
-def cache_folder() -> Path:
-    shared = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("FEWTURN_CACHE") or shared / "fewturn").expanduser()
 
 
 def code_digest(owners: Iterable[type]) -> str:

@@ -1,5 +1,6 @@
 """What a name means: something built in, something on disk, or a repository on the Hub."""
 
+import os
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -18,6 +19,11 @@ class Target:
     kind: Literal["builtin", "path", "hub"]
     name: str
     """The bare built-in name, the path, or the Hub id."""
+
+
+def cache_folder() -> Path:
+    shared = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("FEWTURN_CACHE") or shared / "fewturn").expanduser()
 
 
 def model_name(name: str | Path) -> str:

@@ -14,8 +14,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from fewturn.errors import FewturnError, require_format
-from fewturn.formats.documents import read_json
-from fewturn.formats.folder import file_sha256
+from fewturn.formats.documents import file_sha256, read_json
 from fewturn.outputs import CARD_FILE, SIDE_FILE
 
 ADAPTER_WEIGHTS = "adapter_model.safetensors"
@@ -24,12 +23,14 @@ Weights = Mapping[str, NDArray[Any]]
 _Record = TypeVar("_Record", bound=BaseModel)
 
 
-def write_model(draft: Path, side: Mapping[str, Any], weights: Mapping[str, Weights], card: str) -> None:
+def write_model(draft: Path, side: Mapping[str, Any], weights: Mapping[str, Weights | bytes], card: str) -> None:
     """Fill the folder that `replace_folder` yields. `weights` are by file name; any already there get sums too."""
     for name, tensors in weights.items():
-        content = save({key: np.ascontiguousarray(array) for key, array in tensors.items()}, {"format": "pt"})
-        (draft / name).write_bytes(content)
-    checksums = {path.relative_to(draft).as_posix(): file_sha256(path) for path in sorted(draft.rglob("*.safetensors"))}
+        if not isinstance(tensors, bytes):
+            tensors = save({key: np.ascontiguousarray(array) for key, array in tensors.items()}, {"format": "pt"})
+        (draft / name).write_bytes(tensors)
+    files = {*draft.rglob("*.safetensors"), *(draft / name for name in weights)}
+    checksums = {path.relative_to(draft).as_posix(): file_sha256(path) for path in sorted(files)}
     (draft / SIDE_FILE).write_text(json.dumps({**side, "checksums": checksums}), encoding="utf-8")
     (draft / CARD_FILE).write_text(card, encoding="utf-8", newline="\n")
 

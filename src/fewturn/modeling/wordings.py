@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fewturn.dialogues.digests import Lineage
 from fewturn.errors import FewturnError
-from fewturn.loading.cache import cache_folder
+from fewturn.loading.names import cache_folder
 from fewturn.outputs import SIDE_FILE, replace_file
 
 

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from fewturn.errors import FewturnError, unknown
 from fewturn.loading.names import Target, resolve
-from fewturn.loading.remote import file_of_model, pull
 from fewturn.modeling.folder import kind_of
 from fewturn.outputs import SIDE_FILE, surviving
 from fewturn.processes import own_device
-from fewturn.tracker import shipped, storage
+from fewturn.tracker import exported, shipped, storage
 from fewturn.tracker.adapter import Adapter, Base
 
 log = logging.getLogger(__name__)
@@ -26,6 +25,8 @@ def load_base(base: str | Path | Base, device: str | None = None, dtype: str | N
     """A dialogue-trained base, by built-in name, folder or Hub id, or else a plain T5."""
     if not isinstance(base, str | Path):
         return base
+    if exported.is_one(path := Path(surviving(base)).expanduser()):
+        return exported.load_base(path, str(base), device, dtype)
     from fewturn.modeling.backbone import Backbone
     from fewturn.tracker.onepass.base import KIND, DialogueBase
 
@@ -39,6 +40,8 @@ def load_base(base: str | Path | Base, device: str | None = None, dtype: str | N
 
 def base_folder(base: str | Path) -> Path:
     """Where a dialogue-trained base of that name would be. One on the Hub is pulled."""
+    from fewturn.loading.remote import file_of_model, pull
+
     folder = shipped.base_folder(str(base)) or Path(surviving(base)).expanduser()
     if folder.exists() or str(base).startswith("fewturn/") or not (side := file_of_model(str(base), SIDE_FILE)):
         return folder
@@ -60,7 +63,9 @@ def load_adapters(
     targets = [resolve(surviving(source), shipped.NAMES, storage.KIND) for source in sources]
     if revision is not None and all(target.kind != "hub" for target in targets):
         raise FewturnError(f"{targets[0].name} is not on the Hub, and has no revision {revision!r}. Leave it out.")
-    folders = [storage.open_adapter(_folder(target, revision), target.name) for target in targets]
+    places = [(_folder(target, revision), target.name) for target in targets]
+    exports = {place: exported.load_adapters(*place, device, dtype) for place in places if exported.is_one(place[0])}
+    folders = [storage.open_adapter(*place) for place in places if place not in exports]
     by_name = cache(lambda name: load_base(name or base, device, dtype))  # type: ignore[arg-type]
     several = len({str(folder.side.get("base_fingerprint")) for folder in folders}) > 1
     loaded: list[Adapter] = []
@@ -70,6 +75,8 @@ def load_adapters(
         same = [found for found in known if found.fingerprint == folder.side.get("base_fingerprint")]
         chosen = same[0] if same else known[-1] if base and not several else None
         loaded.append(storage.restore(folder, lambda name, chosen=chosen: chosen or by_name(name)))  # type: ignore[misc]
+    restored = iter(loaded)
+    loaded = [adapter for place in places for adapter in exports.get(place) or [next(restored)]]
     domains = ", ".join(domain for adapter in loaded for domain in adapter.schema.domains)
     bases = " and ".join(dict.fromkeys(adapter.base.name for adapter in loaded))
     log.info("Loaded %s: %s on %s", ", ".join(target.name for target in targets), domains, bases)
@@ -78,5 +85,7 @@ def load_adapters(
 
 def _folder(target: Target, revision: str | None) -> Path:
     if target.kind == "hub":
+        from fewturn.loading.remote import pull
+
         return pull(target.name, "model", revision)
     return shipped.folder(target.name) if target.kind == "builtin" else Path(target.name)

@@ -95,18 +95,24 @@ class Tracker:
         device: str | None = None,
         dtype: str | None = None,
     ) -> "Tracker":
-        """Load adapters, with each of their bases once: built-in ones by name, folders, or Hub ids.
+        """Load adapters, with each of their bases once: built-in ones by name, folders, exports or Hub ids.
 
         Args:
             revision: A tag, branch or commit, for adapters on the Hub.
             base: Where a base is now, if it has moved. Its weights must be the ones trained on.
-            dtype: `float32` or `bfloat16`.
+            dtype: `float32`, `bfloat16` or, for a dialogue-trained base on a CPU, `int8`.
         """
         return cls(load_adapters(adapters, revision=revision, base=base, device=device, dtype=dtype))
 
     def save_pretrained(self, folder: str | Path, *, inputs: Inputs = ()) -> None:
         """Write the adapter. It replaces an earlier adapter in `folder`, but no other folder and none of `inputs`."""
         storage.save(self._only_adapter(), folder, inputs)
+
+    def export(self, folder: str | Path, *, dtype: str = "int8", inputs: Inputs = ()) -> None:
+        """Write all the adapters with their base, for `from_pretrained` to open without torch. Or use `float32`."""
+        from fewturn.tracker.exporting import export
+
+        export(self.adapters, folder, dtype, inputs)
 
     def push_to_hub(
         self, repo_id: str, *, private: bool = True, tag: str | None = None, token: str | None = None

@@ -1,8 +1,12 @@
-"""A dialogue-trained base in torch: a stock T5's encoder with a LoRA merged into it, and the heads."""
+"""A dialogue-trained base in torch: a stock T5's encoder with a LoRA merged into it, and the heads.
+
+On a CPU it tracks through ONNX Runtime, as an export does.
+"""
 
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -18,9 +22,11 @@ from fewturn.modeling.backbone import load_t5
 from fewturn.modeling.folder import ADAPTER_WEIGHTS, ModelFolder
 from fewturn.outputs import SIDE_FILE
 from fewturn.tracker.onepass.decoding import Scores
+from fewturn.tracker.onepass.graph import graph_of, obstacle, tables_of
 from fewturn.tracker.onepass.layout import Tokens
 from fewturn.tracker.onepass.network import Heads, Network
 from fewturn.tracker.onepass.record import BaseRecord
+from fewturn.tracker.onepass.session import Session, usable_cores
 from fewturn.tracker.onepass.tokenizing import Speller
 
 FORMAT = 1
@@ -37,22 +43,29 @@ class DialogueBase:
     record: BaseRecord
     network: Network
     speller: Speller
+    graph_dtype: str | None = None
+    """None tracks in torch, and so follows changes to the network's weights."""
 
     def __post_init__(self) -> None:
         self.t5, self.temperature, self.has_read = self.record.base_model, self.record.temperature, self.record.has_read
         self.layers: int = len(self.network.encoder.block)
         self.width: int = self.network.encoder.config.d_model
         self.device = self.network.hidden.device
-        self.hardware = self.device.type, str(self.network.encoder.final_layer_norm.weight.dtype).removeprefix("torch.")
+        precision = str(self.network.encoder.final_layer_norm.weight.dtype).removeprefix("torch.")
+        self.hardware = self.device.type, self.graph_dtype or precision
+        self.cores = usable_cores() if self.graph_dtype else None
 
     @classmethod
     def load(cls, path: Path, name: str, device: str | None = None, dtype: str | None = None) -> "DialogueBase":
         """Trackers that are alive at the same time share one copy. It runs in float32 unless told otherwise."""
-        folder, place = open_base(path, name), pick_device(device)
-        record, precision = folder.record(BaseRecord), pick_dtype(place, dtype or "float32")
+        dtype = dtype or "float32"
+        folder, place = open_base(path, name), pick_device(device or ("cpu" if dtype == "int8" else None))
+        if dtype == "int8" and place.type != "cpu":
+            raise FewturnError(f"int8 runs on a CPU, and not on {place}. Leave out the dtype or the device.")
+        record, precision = folder.record(BaseRecord), pick_dtype(place, "float32" if dtype == "int8" else dtype)
         identity = json.dumps([record.base_fingerprint, folder.side.get("checksums")], sort_keys=True)
         fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:16]
-        key = name, fingerprint, str(place), str(precision)
+        key = name, fingerprint, str(place), dtype
         if (base := _loaded.get(key)) is None:
             model, speller, heads = stock_parts(record.base_model, record.base_fingerprint)
             lora = read_weights(folder, heads)
@@ -63,8 +76,15 @@ class DialogueBase:
             except (AttributeError, KeyError, RuntimeError):
                 raise folder.damaged(f"{ADAPTER_WEIGHTS} does not match {SIDE_FILE}") from None
             network = Network(model.encoder.to(precision), heads.requires_grad_(False)).to(place)
-            base = _loaded[key] = cls(name, fingerprint, record, network, speller)
+            graphed = dtype == "int8" or (place.type == "cpu" and dtype == "float32" and not obstacle(network, dtype))
+            base = _loaded[key] = cls(name, fingerprint, record, network, speller, dtype if graphed else None)
         return base
+
+    @cached_property
+    def _session(self) -> Session | None:
+        if not (self.graph_dtype and self.cores):
+            return None
+        return Session(graph_of(self.network, self.graph_dtype), tables_of(self.network), self.cores)
 
     def tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
@@ -77,14 +97,18 @@ class DialogueBase:
         readouts: NDArray[np.intp],
         prompts: Scores,
         prompt_rows: NDArray[np.int64],
-        memory: list[Tensor] | None,
-    ) -> tuple[Scores, Scores, list[Tensor]]:
+        memory: Any,
+    ) -> tuple[Scores, Scores, Any]:
+        if self._session:
+            return self._session.run(tokens, attention, readouts, prompts, prompt_rows, memory)
         inputs = (self.tensor(array[None]) for array in (tokens["words"], tokens["segments"], attention, readouts))
         adapter = (self.tensor(prompts), self.tensor(prompt_rows[:, None])) if len(prompts) > 1 else (None, None)
         output = self.network(*inputs, *adapter, memory or ())
         return output.outcomes[0].cpu().numpy(), output.inside[0].cpu().numpy(), output.memory
 
-    def recall(self, memory: list[Tensor], kept: NDArray[np.intp]) -> list[Tensor]:
+    def recall(self, memory: Any, kept: NDArray[np.intp]) -> Any:
+        if self._session:
+            return self._session.recall(memory, kept)
         places = self.tensor(kept)
         return [states.index_select(2, places) for states in memory]
 

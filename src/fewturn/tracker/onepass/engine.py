@@ -1,6 +1,7 @@
 """Tracking with the adapters of one base: all their slots share one reading of the dialogue."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from datetime import datetime
 from functools import cached_property
@@ -19,6 +20,7 @@ from fewturn.tracker.onepass.tokenizing import Speller
 from fewturn.tracker.updates import Update
 
 _TOKENS_AT_ONCE = 384
+_STILL_SEEN = 0.85
 
 
 class Runtime(Protocol):
@@ -28,6 +30,8 @@ class Runtime(Protocol):
     layers: int
     width: int
     temperature: float
+    cores: int | None
+    """How many dialogues to read at once, each a turn at a time. None packs many turns into a call, as suits a GPU."""
 
     def run(
         self,
@@ -66,7 +70,15 @@ class OnePassEngine:
     @cached_property
     def _schema_memory(self) -> _Memory:
         descriptions = self._slots.descriptions
-        return self._run(descriptions, _Memory(descriptions[:0], None), [], None)[1]
+        memory = _Memory(descriptions[:0], None)
+        by_slot = np.split(descriptions, np.flatnonzero(descriptions["place"] == 0)[1:])
+        for tokens in _packed(by_slot, _TOKENS_AT_ONCE):
+            memory = self._run(tokens, memory, [], None)[1]
+        return memory
+
+    def bytes_held(self, progress: _Progress) -> int:
+        """Roughly: a key and a value in float32 for each token and layer."""
+        return len(progress.memory.keys) * self._runtime.layers * self._runtime.width * 8
 
     def advance(self, progress: Any, turns: Sequence[Turn], now: datetime | None) -> tuple[list[Update], _Progress]:
         """The last turn's updates. `progress` is what the call for the turn before returned, or None."""
@@ -78,26 +90,25 @@ class OnePassEngine:
 
     def track(self, dialogues: Sequence[Sequence[Turn]], now: datetime | None = None) -> list[list[list[Update]]]:
         """The updates of each turn of each dialogue."""
+        memory, cores = self._schema_memory, self._runtime.cores
+        if cores is None:
+            return self._track(dialogues, now, memory, _TOKENS_AT_ONCE)
+        with ThreadPoolExecutor(cores) as pool:
+            return list(pool.map(lambda turns: self._track([turns], now, memory, 0)[0], dialogues))
+
+    def _track(
+        self, dialogues: Sequence[Sequence[Turn]], now: datetime | None, memory: _Memory, at_once: int
+    ) -> list[list[list[Update]]]:
         found: list[list[Update]] = []
-        memory = self._schema_memory
-        for tokens in self._packed(dialogues):
+        for tokens in _packed(self._encoded(dialogues), at_once):
             more, memory = self._run(tokens, memory, dialogues, now)
             found += more
         stream = iter(found)
         return [[next(stream) for _ in turns] for turns in dialogues]
 
-    def _packed(self, dialogues: Sequence[Sequence[Turn]]) -> Iterator[Tokens]:
-        """Runs of whole turns, which pay no heed to where a dialogue ends, so that nothing is padded."""
-        parts: list[Tokens] = []
+    def _encoded(self, dialogues: Sequence[Sequence[Turn]]) -> Iterator[Tokens]:
         for number, turns in enumerate(dialogues):
-            encoder = TurnEncoder(self._slots, self._runtime.speller, number)
-            for tokens in map(encoder.encode, turns):
-                if parts and sum(map(len, parts)) + len(tokens) > _TOKENS_AT_ONCE:
-                    yield joined(parts)
-                    parts = []
-                parts.append(tokens)
-        if parts:
-            yield joined(parts)
+            yield from map(TurnEncoder(self._slots, self._runtime.speller, number).encode, turns)
 
     def _run(
         self, tokens: Tokens, memory: _Memory, dialogues: Sequence[Sequence[Turn]], now: datetime | None
@@ -116,9 +127,21 @@ class OnePassEngine:
         return found, _Memory(keys, states)
 
     def _in_sight(self, memory: _Memory, token: np.void) -> _Memory:
-        """Forgets the dialogues and turns that neither `token` nor any after it can see."""
+        """Forgets the dialogues and turns that neither `token` nor any after it can see, once they are worth a copy."""
         keys = memory.keys
         kept = (keys["role"] == SCHEMA) | ((keys["dialogue"] == token["dialogue"]) & (keys["turn"] >= token["since"]))
-        if kept.all():
+        if np.count_nonzero(kept) >= _STILL_SEEN * len(kept):
             return memory
         return _Memory(keys[kept], self._runtime.recall(memory.states, np.flatnonzero(kept)))
+
+
+def _packed(pieces: Iterable[Tokens], size: int) -> Iterator[Tokens]:
+    """Runs of whole pieces, which pay no heed to where a dialogue ends, so that nothing is padded."""
+    parts: list[Tokens] = []
+    for tokens in pieces:
+        if parts and sum(map(len, parts)) + len(tokens) > size:
+            yield joined(parts)
+            parts = []
+        parts.append(tokens)
+    if parts:
+        yield joined(parts)

@@ -203,12 +203,15 @@ def attention(queries: Tokens, keys: Tokens) -> NDArray[np.int32]:
     index = np.zeros((len(queries), len(keys)), np.int32)
     rows, columns = _by_kind(queries), _by_kind(keys)
     for (asking, asked), relate in _RULES.items():
-        if len(rows[asking]) and len(columns[asked]):
-            query, key = _Fields(queries[rows[asking]], 1), _Fields(keys[columns[asked]], 0)
+        some, others = rows[asking], columns[asked]
+        if asking == "word" and len(some):  # which spares a long conversation most of its words
+            others = others[keys["turn"][others] > queries["turn"][some].min() - CONTEXT_TURNS]
+        if len(some) and len(others):
+            query, key = _Fields(queries, some, 1), _Fields(keys, others, 0)
             seen, relation, distance = relate(query, key)
             seen = seen & ((key["dialogue"] == query["dialogue"]) | (key["dialogue"] < 0))
             block = (relation * DISTANCES + REACH + np.clip(distance, -REACH, REACH)) * seen
-            index[np.ix_(rows[asking], columns[asked])] = block
+            index.ravel()[some[:, None] * len(keys) + others] = block
     return index
 
 
@@ -218,14 +221,14 @@ def _by_kind(tokens: Tokens) -> dict[str, NDArray[np.intp]]:
     return {kind: np.flatnonzero(mask) for kind, mask in kinds.items()}
 
 
-class _Fields:
+class _Fields(dict[str, NDArray[np.int32]]):
     """The fields of some tokens as a column or a row, to be compared with those of others."""
 
-    def __init__(self, tokens: Tokens, spare_axis: int) -> None:
-        self._tokens, self._axis = tokens, spare_axis
+    def __init__(self, tokens: Tokens, places: NDArray[np.intp], spare_axis: int) -> None:
+        self._tokens, self._places = tokens, np.expand_dims(places, spare_axis)
 
-    def __getitem__(self, name: str) -> NDArray[np.int32]:
-        return np.expand_dims(self._tokens[name].astype(np.int32), self._axis)
+    def __missing__(self, name: str) -> NDArray[np.int32]:
+        return self.setdefault(name, self._tokens[name][self._places].astype(np.int32))
 
 
 _Rule = tuple[NDArray[np.bool_], NDArray[np.int32] | int, NDArray[np.int32] | int]
@@ -250,7 +253,7 @@ def _readout_to_schema(query: _Fields, key: _Fields) -> _Rule:
 def _readout_to_word(query: _Fields, key: _Fields) -> _Rule:
     ago = query["turn"] - key["turn"]
     said = np.where(key["role"] == USER, Relation.USER_SAID, Relation.SYSTEM_SAID) + _AGO.take(ago, mode="clip")
-    echo = (query["stems"] == key["stems"][..., :1]).any(-1)
+    echo = (np.moveaxis(query["stems"], -1, 0).copy() == key["stems"][..., 0].copy()).any(0)
     said = np.where(echo, Relation.ECHO + (key["role"] == USER) + 2 * (ago > 0), said)
     relation = np.where(key["start"] < 0, Relation.MARK + (ago > 0), said)
     return (ago >= 0) & (key["turn"] >= query["since"]), relation, key["place"] - query["place"]

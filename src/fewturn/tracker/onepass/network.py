@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding, gelu, rms_norm
+from torch.nn.functional import embedding, gelu, pad, rms_norm
 
 from fewturn.tracker.onepass.layout import DISTANCES, REACH, RELATIONS, SEGMENTS, Relation
 from fewturn.tracker.onepass.outcomes import FIXED, NO_CHANGE
@@ -66,12 +66,24 @@ class Network(nn.Module):
     def embed(self, words: Tensor, segments: Tensor) -> Tensor:
         present = (words > 0)[..., None]
         summed = (self.encoder.embed_tokens(words).float() * present).sum(-2) * present.sum(-2).clamp(min=1).rsqrt()
-        return summed + (embedding(segments, self.heads.segments) * (segments > 0)[..., None]).sum(-2) * 32
+        return summed + embedding(segments, self.segment_vectors()).sum(-2)
+
+    def segment_vectors(self) -> Tensor:
+        """Segment 0 adds nothing."""
+        return pad(self.heads.segments[1:] * 32, (0, 0, 1, 0))
+
+    def bias_table(self) -> Tensor:
+        """[heads, relations * distances]"""
+        table = (self.heads.attention_bias * _BIAS_SCALE + self.hidden)[:, None] + self.by_distance
+        return table.flatten(0, 1).T.contiguous()
+
+    def pointer_table(self) -> Tensor:
+        """[relations, 3]"""
+        return self.heads.pointer_bias * _BIAS_SCALE + self.no_pointing
 
     def bias(self, attention: Tensor) -> Tensor:
         """[batch, heads, queries, keys]"""
-        table = (self.heads.attention_bias * _BIAS_SCALE + self.hidden)[:, None] + self.by_distance
-        picked = table.flatten(0, 1).T.contiguous().index_select(1, attention.flatten())
+        picked = self.bias_table().index_select(1, attention.flatten())
         return picked.unflatten(1, attention.shape).transpose(0, 1)
 
     def forward(
@@ -132,7 +144,7 @@ class Network(nn.Module):
                 keys = torch.cat([memory[-1], keys], 2)
             queries = self.heads.queries(asking).unflatten(-1, (3, POINTER)).transpose(1, 2) * POINTER**-0.5
             relations = attention.take_along_dim(readouts[..., None], 1) // DISTANCES
-            bias = embedding(relations, self.heads.pointer_bias * _BIAS_SCALE + self.no_pointing)
+            bias = embedding(relations, self.pointer_table())
             setting, removing, inside = (
                 queries[:, place] @ keys[:, key].transpose(1, 2) + bias[..., place]
                 for place, key in enumerate((0, 0, 1))

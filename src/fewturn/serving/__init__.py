@@ -1,0 +1,1 @@
+"""`fewturn serve`: a tracker behind HTTP."""
