@@ -16,7 +16,7 @@ from fewturn.formats.write import write_file
 
 __all__ = ["hub"]
 
-TINY = "me/tiny-t5"
+TINY = "me/tiny-base"
 DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 NAMES = ["Okoro", "Lind", "Haddad", "Baptiste", "Moreau", "Sato", "Novak"]
 FOODS = ["thai", "greek", "french", "indian", "korean", "polish", "cuban"]
@@ -75,13 +75,14 @@ def data(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def bases(tiny_t5):
-    """New adapters get the tiny T5, and the shipped ones the T5 that they were trained on."""
-    from fewturn.modeling.backbone import Backbone
-    from fewturn.tracker.training import DEFAULT_BASE
+def bases(tiny_t5, tiny_base):
+    """New adapters get a tiny base, and the shipped ones the base that they were trained on."""
+    from fewturn.tracker.loading import GENERATIVE_BASE, load_base
 
-    tiny = {TINY: replace(Backbone.load(tiny_t5, dtype="float32"), name=TINY)}
-    return tiny | {DEFAULT_BASE: Backbone.load(DEFAULT_BASE)}
+    plain, trained = replace(load_base(tiny_t5, dtype="float32"), name=GENERATIVE_BASE), load_base(tiny_base)
+    record = trained.record.model_copy(update={"base_model": "me/tiny-t5"})
+    tiny = replace(trained, name=TINY, record=record)
+    return {TINY: tiny, "fewturn/base": tiny, GENERATIVE_BASE: plain, "fewturn/small": load_base("fewturn/small")}
 
 
 @pytest.fixture(scope="session")
@@ -125,14 +126,18 @@ def names(data, bases, tiny_reader, home, hub, tmp_path, monkeypatch):
     from fewturn.hub.push import push_folder
     from fewturn.reader import backbone
     from fewturn.reader import training as reading
-    from fewturn.tracker import training
+    from fewturn.tracker import loading
+    from fewturn.tracker.generative import training as generative
+    from fewturn.tracker.onepass import training as onepass
 
     monkeypatch.chdir(shutil.copytree(home, tmp_path / "home"))
     monkeypatch.syspath_prepend(tmp_path / "home")
     monkeypatch.setenv("FEWTURN_DATA_DIR", str(data))
-    monkeypatch.setattr(training.Backbone, "load", lambda name, *hardware: bases[name])
-    monkeypatch.setattr(training, "default_steps", lambda *sizes: 1)
-    monkeypatch.setattr(training, "DEFAULT_BASE", TINY)
+    load_base = loading.load_base
+    monkeypatch.setattr(loading, "load_base", lambda base, *rest: load_base(bases.get(str(base), base), *rest))
+    monkeypatch.setattr(loading, "DEFAULT_BASE", TINY)
+    for method in (generative, onepass):
+        monkeypatch.setattr(method, "default_steps", lambda *sizes: 1)
     monkeypatch.setattr(backbone, "DEFAULT_BASE", tiny_reader)
     monkeypatch.setattr(reading.train, "__defaults__", (tiny_reader,))
     monkeypatch.setitem(reading.train.__kwdefaults__, "steps", 1)
