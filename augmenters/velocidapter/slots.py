@@ -67,7 +67,8 @@ def realizer_of(pack: Pack, names: dict[str, str], data: Schema, place: str) -> 
             pattern=own.pattern or theirs.pattern,
             min=theirs.min if own.min is None else own.min,
             max=theirs.max if own.max is None else own.max,
-            **{key: tuple(dict.fromkeys(others)) for key, others in constraints.items()},
+            differs_from=tuple(dict.fromkeys(constraints["differs_from"])),
+            before=tuple(dict.fromkeys(constraints["before"])),
         )
     schema = _ordered(infer_schema([], Schema(slots)))
     for name, texts in pack.fillers.items():

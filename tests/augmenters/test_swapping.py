@@ -1,11 +1,11 @@
 """Swapped dialogues never contradict their labels, and read as their sources do."""
 
 import re
-from datetime import datetime
 from random import Random
 
 import pytest
 from builders import dialogue
+from dateutil.parser import parse
 
 from fewturn import augment, load_dataset
 from fewturn.augmentation import ValueSwapper
@@ -128,13 +128,9 @@ def test_dates_keep_the_order_that_the_sources_show(method):
         talk(("", f"Away {a} until {b}.", {"out": a, "home": b}), name=a)
         for a, b in (("July 4th", "July 19th"), ("2 August", "6 August"))
     ]
-    slot, now = Schema.from_dict({"x": {"d": {"type": "date"}}})["x-d"], datetime(2031, 5, 1)
     states = [turn.state for new in rows(method, *sources) for turn in new.turns if len(turn.state) == 2]
-    days = [
-        [read_value(slot, state[name][0], after=" will do", now=now).typed for name in ("x-out", "x-home")]
-        for state in states
-    ]
-    assert len(days) > 20 and all((out.month, out.day) < (home.month, home.day) for out, home in days)
+    days = [[parse(state[name][0]) for name in ("x-out", "x-home")] for state in states]
+    assert len(days) > 20 and all(out < home for out, home in days)
 
 
 @templated

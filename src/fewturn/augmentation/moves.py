@@ -38,11 +38,11 @@ def moved_date(form: str, amount: tuple[int, int]) -> str | None:
             whole = word[0].lower() == MONTHS[month].lower()
             edits[word.span()] = cased_like(word[0], MONTHS[month + months][: None if whole else 3])
     if figures := _day_of_month(rest):
-        (start, end), day, ordinal = figures
-        if not 1 <= day + days <= max(28, day * (not months)):
+        (start, end), nth, ordinal = figures
+        if not 1 <= nth + days <= max(28, nth * (not months)):
             return None
         like = form[start:end]
-        edits[start, end] = numeral_like("01" if re.match(r"\d{4}-", form) else like, day + days, ordinal)
+        edits[start, end] = numeral_like("01" if re.match(r"\d{4}-", form) else like, nth + days, ordinal)
     elif rest == form or re.search(r"\d", rest):
         return None
     return _edited(form, edits)

@@ -217,10 +217,11 @@ class ValueSampler:
         if 1900 < number < 2100 and "year" in about:
             return [number - back for back in range(12)]
         if number <= 10:
-            top = 5 if number <= 5 and re.search(r"star|rat(e|ing)|score", about) else max(8, number)
-            low, high, step = number * 3 / 5 if step < 1 else Decimal(1), min(top, 3 * number + 2), min(step, 1)
+            top = Decimal(5) if number <= 5 and re.search(r"star|rat(e|ing)|score", about) else max(Decimal(8), number)
+            low, high = number * 3 / 5 if step < 1 else Decimal(1), min(top, 3 * number + 2)
+            step = min(step, Decimal(1))
         else:
-            low, high = number / 2, min(2 * number, 100) if number <= 100 and "perc" in about else 2 * number
+            low, high = number / 2, min(2 * number, Decimal(100)) if number <= 100 and "perc" in about else 2 * number
             step = Decimal(5) if step == 1 and number % 5 == 0 else step
             while step > 5 and high - low < 20 * step:
                 step /= 2 if str(step)[0] == "1" else 5

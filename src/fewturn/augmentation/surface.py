@@ -81,7 +81,8 @@ def after_one(text: str) -> str | None:
 
 def splice(text: str, pieces: Mapping[Range, str]) -> tuple[str, dict[Range, Range]]:
     """`text` with all of `pieces` put in at once, and where each of them now stands."""
-    made, at, moved, one = "", 0, {}, False
+    made, at, one = "", 0, False
+    moved: dict[Range, Range] = {}
     for (start, end), piece in [*sorted(pieces.items()), ((len(text), len(text)), "")]:
         made += (one and after_one(text[at:start])) or text[at:start]
         changed = piece.strip() and piece != text[start:end]

@@ -68,13 +68,13 @@ def quantities(source: Source) -> Iterator[Variable]:
     unsafe: set[str] = set()
     for label in labels:
         values = {plain_value(label.kind, spelling) for spelling in label.spellings}
-        quantity = found.get(values.pop() or Decimal(-1)) if len(values) == 1 else None
-        if quantity and is_said(label, quantity.places):
-            quantity.labels.append(label)
-            quantity.units.add(label.kind)
+        said = found.get(values.pop() or Decimal(-1)) if len(values) == 1 else None
+        if said and is_said(label, said.places):
+            said.labels.append(label)
+            said.units.add(label.kind)
         else:  # it may be worked out from the slot's other values, and no option may pass it
             unsafe.add(label.slot)
-    limits = defaultdict(list)
+    limits: dict[str, list[object]] = defaultdict(list)
     for label in labels:
         limits[label.kind] += readings_of(label.kind, label.spellings[0], SOME_DAY) or ()
     worked = _worked_out(list(found.values()))

@@ -88,12 +88,12 @@ def dates(source: Source) -> Iterator[Variable]:
         own = [place for place in places if not _is_other_day(source.text(place), label.spellings)]
         source.account(label, own, [p for p in places if not _share_a_day(source.text(p), label.spellings)])
     shift = Shift(source, places, labels, moved_date)
-    words = [word for form in shift.forms for word in _WORD.findall(form.lower())]
-    one_month = len({MONTH_OF[word] for word in words if word in MONTH_OF}) == 1
-    free = any_month and one_month and not any(map(weekday_of, words)) and not re.search(r"\d[/.-]\d", str(shift.forms))
+    names = [word for form in shift.forms for word in _WORD.findall(form.lower())]
+    one_month = len({MONTH_OF[word] for word in names if word in MONTH_OF}) == 1
+    free = any_month and one_month and not any(map(weekday_of, names)) and not re.search(r"\d[/.-]\d", str(shift.forms))
     days = [days for days in range(-27, 28) if all(moved_date(form, (days, 0)) for form in shift.forms)]
     if re.search(r"week ?(end|day)", " ".join(source.lines), re.IGNORECASE):
-        named = {WEEKDAYS.index(day) for word in words if (day := weekday_of(word))}
+        named = {WEEKDAYS.index(day) for word in names if (day := weekday_of(word))}
         days = [by for by in days if all((day + by < 5) == (day < 5) for day in named) and (named or by % 7 == 0)]
     months = [by for by in range(-11, 12) if all(moved_date(form, (0, by)) for form in shift.forms)] if free else [0]
     shift.amounts = [amount for amount in product(days, months) if any(amount)]
@@ -126,7 +126,7 @@ def _share_a_day(words: str, spellings: Sequence[str]) -> bool:
 
 
 def _weekdays(text: str) -> set[object]:
-    return set(map(weekday_of, _WORD.findall(text))) - {None}
+    return {day for word in _WORD.findall(text) if (day := weekday_of(word))}
 
 
 def _figures(text: str) -> set[object]:
@@ -187,10 +187,10 @@ def times(source: Source) -> Iterator[Variable]:
     for label, own in mentions.items():
         source.account(label, own, [place for place in places if place not in own])
     shift = Shift(source, places, labels, moved_time)
-    readings = [time_readings(form) or () for form in shift.forms]
-    exact = {minutes_of(own[0]) for own in readings if len(own) == 1}
-    moments = {min(map(minutes_of, own), key=lambda m: (m not in exact, abs(m - 13 * 60))) for own in readings if own}
-    fixed = any(len(own) > 1 for own in readings) or _DAYTIME.search(" ".join(source.lines))
+    read = [time_readings(form) or () for form in shift.forms]
+    exact = {minutes_of(own[0]) for own in read if len(own) == 1}
+    moments = {min(map(minutes_of, own), key=lambda m: (m not in exact, abs(m - 13 * 60))) for own in read if own}
+    fixed = any(len(own) > 1 for own in read) or _DAYTIME.search(" ".join(source.lines))
     parts = _PARTS_OF_DAY if fixed else (0, 5 * 60, 24 * 60)
     shift.amounts = [
         by
