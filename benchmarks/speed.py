@@ -36,13 +36,13 @@ from fewturn.benchmark.provenance import maker
 from fewturn.benchmark.tables import filled
 from fewturn.dialogues.model import Turn
 from fewturn.dialogues.rows import iter_dialogues
-from fewturn.evaluation import involving
+from fewturn.evaluation.checks import involving
 from fewturn.formats.write import write_file
 from fewturn.hardware import pick_dtype
 from fewturn.outputs import replace_file
 from fewturn.scoring.compare import compare
 from fewturn.tracker.generative.fitting import fit
-from fewturn.tracker.generative.model import Answer, PromptModel
+from fewturn.tracker.generative.model import Generation, PromptModel
 from fewturn.tracker.generative.queries import Query
 
 FORMAT = 1
@@ -99,7 +99,7 @@ def tracking(options: Options) -> Record:
     rows, answer = some(split("test"), options.dialogues), PromptModel.answer
     asked: list[stock.Asked] = []
 
-    def noted(model: PromptModel, queries: list[Query], *rest: Any, **keywords: Any) -> list[Answer]:
+    def noted(model: PromptModel, queries: list[Query], *rest: Any, **keywords: Any) -> list[Generation]:
         answers = answer(model, queries, *rest, **keywords)
         asked.extend(stock.Asked(model, query, found.text) for query, found in zip(queries, answers, strict=True))
         return answers

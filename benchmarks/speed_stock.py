@@ -12,7 +12,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from fewturn import Tracker
 from fewturn.dialogues.model import Dialogue
 from fewturn.hardware import quiet_loading
-from fewturn.tracker.generative.examples import Example
+from fewturn.tracker.generative.examples import QueryExample
 from fewturn.tracker.generative.model import PromptModel
 from fewturn.tracker.generative.queries import Query, is_topic
 
@@ -109,7 +109,11 @@ def own_inputs(asked: Sequence[Asked], dtype: str, sample: int) -> dict[str, flo
 
 
 def training(
-    ours: PromptModel, warm_up: Sequence[Example], batches: Sequence[Sequence[Example]], dtype: str, dropout: bool
+    ours: PromptModel,
+    warm_up: Sequence[QueryExample],
+    batches: Sequence[Sequence[QueryExample]],
+    dtype: str,
+    dropout: bool,
 ) -> float:
     """The seconds of a plain PEFT loop over inputs as long as ours, tokenised beforehand."""
     virtual = _task_tokens(ours)
@@ -117,7 +121,7 @@ def training(
     model.train(dropout)
     optimizer = torch.optim.AdamW([weight for weight in model.parameters() if weight.requires_grad], lr=0.3)
 
-    def prepared(batch: Sequence[Example]) -> dict[str, torch.Tensor]:
+    def prepared(batch: Sequence[QueryExample]) -> dict[str, torch.Tensor]:
         # A row of the bank has no token, so a word takes its place.
         rows = [torch.tensor([token % len(tokenizer) for token, _ in ours.pairs(e.query)[virtual:]]) for e in batch]
         answers = [torch.tensor([*Asked(ours, e.query, e.answer).written, tokenizer.eos_token_id]) for e in batch]

@@ -32,7 +32,7 @@ _REPLY = re.compile(r"(?:(?:yes|no|sure|ok|okay|great|well|oh|thanks|hi|hello)\b
 
 
 @dataclass(frozen=True)
-class Example:
+class TurnExample:
     """A turn about one domain, whose slots `schema` holds."""
 
     domain: str
@@ -56,7 +56,7 @@ class Example:
         return splice(self.user, {place: " " for places in self.mentions.values() for place in places})[0]
 
 
-def real_examples(dialogues: Sequence[Dialogue], schema: Schema) -> Iterator[Example]:
+def real_examples(dialogues: Sequence[Dialogue], schema: Schema) -> Iterator[TurnExample]:
     """A turn that sets nothing is about the domain that was set last. One that sets several is left out."""
     parts = {domain: schema.restricted([domain]) for domain in schema.domains}
     for dialogue in dialogues:
@@ -68,7 +68,7 @@ def real_examples(dialogues: Sequence[Dialogue], schema: Schema) -> Iterator[Exa
                 yield _example(site, domain, parts[domain])
 
 
-def _example(site: Site, domain: str, schema: Schema) -> Example:
+def _example(site: Site, domain: str, schema: Schema) -> TurnExample:
     system, user = site.turn.system, site.turn.user
     values = {slot: update.values[0] for slot, update in site.updates.items()}
     mentions = {slot: places for slot, places in site.mentions.items() if slot in schema}
@@ -80,7 +80,7 @@ def _example(site: Site, domain: str, schema: Schema) -> Example:
             mentions.setdefault(slot, [])
     sayable = values and all(is_yes(v) if is_yes_no(schema[s]) else not is_implicit(v) for s, v in values.items())
     exact = sayable and mentions.keys() == values.keys() and match_values(goal_at(site, values), user, schema)
-    return Example(domain, schema, system, user, values, mentions, bool(exact))
+    return TurnExample(domain, schema, system, user, values, mentions, bool(exact))
 
 
 @cache
@@ -104,14 +104,14 @@ def made_up_wording() -> Iterator[str]:
 class Variations:
     """Other values teach copying, joined turns teach rare combinations, and made-up names teach other schemas."""
 
-    def __init__(self, examples: Sequence[Example], source: NewValues, rng: Random) -> None:
+    def __init__(self, examples: Sequence[TurnExample], source: NewValues, rng: Random) -> None:
         self.source, self.rng = source, rng
-        self.sentences: dict[str, list[Example]] = defaultdict(list)
+        self.sentences: dict[str, list[TurnExample]] = defaultdict(list)
         for example in examples:
             if example.exact and example.system and (sentence := _sentence(example)):
                 self.sentences[example.domain].append(sentence)
 
-    def of(self, example: Example) -> Example:
+    def of(self, example: TurnExample) -> TurnExample:
         for share, vary in (
             (_JOINED * example.exact, self._joined),
             (_SWAPPED, self._swapped),
@@ -126,14 +126,14 @@ class Variations:
         }
         return replace(example, values=values)
 
-    def _joined(self, example: Example) -> Example:
+    def _joined(self, example: TurnExample) -> TurnExample:
         others = self.sentences[example.domain]
         for other in self.rng.sample(others, min(5, len(others))):
             if other.values.keys().isdisjoint(example.values) and len(other.values) + len(example.values) <= 4:
                 return _followed_by(example, other)
         return example
 
-    def _swapped(self, example: Example) -> Example:
+    def _swapped(self, example: TurnExample) -> TurnExample:
         places = [place for places in example.mentions.values() for place in places]
         new = {}
         for slot, own in example.mentions.items():
@@ -145,11 +145,11 @@ class Variations:
                 new[slot] = cased_like(written, self.source.draw(slot, self.rng) or written)
         return _with_values(example, new)
 
-    def _undescribed(self, example: Example) -> Example:
+    def _undescribed(self, example: TurnExample) -> TurnExample:
         slots = {name: slot.model_copy(update={"description": None}) for name, slot in example.schema.items()}
         return replace(example, schema=Schema(slots))
 
-    def _with_made_up_slots(self, example: Example) -> Example:
+    def _with_made_up_slots(self, example: TurnExample) -> TurnExample:
         """Three join the schema. The user gives one or two of them, mostly after the turn's own values."""
         rng, made = self.rng, {}
         for kind in rng.choices(list(_MADE_UP_KINDS), list(_MADE_UP_KINDS.values()), k=3):
@@ -184,7 +184,7 @@ class Variations:
         words = (rng.choice(lexicon.QUALITIES), rng.choice(lexicon.THINGS), invent.venue("Place", rng))
         return rng.choice((*words, invent.calendar_date(rng), str(rng.randrange(1, 30) * rng.choice((1, 1, 20)))))
 
-    def _renamed(self, example: Example) -> Example:
+    def _renamed(self, example: TurnExample) -> TurnExample:
         """The same turn in a made-up domain, and with dates for its days."""
         topic = re.compile(rf"\b{re.escape(words_of(example.domain))}(?=s?\b)", re.IGNORECASE)
         new = self.rng.choice(_phrases()["domains"].split(" | "))
@@ -200,24 +200,24 @@ class Variations:
         }
         values = {names[slot]: value for slot, value in example.values.items()}
         mentions = {names[slot]: [moved[place] for place in own] for slot, own in example.mentions.items()}
-        return Example(new, Schema(slots), topic.sub(new, example.system), user, values, mentions, example.exact)
+        return TurnExample(new, Schema(slots), topic.sub(new, example.system), user, values, mentions, example.exact)
 
 
-def _as_written(example: Example, slot: str) -> str:
+def _as_written(example: TurnExample, slot: str) -> str:
     """An open value is asked for in the capitals that the utterance gives it, so that it is copied token by token."""
     value = example.values[slot]
     written = (example.user[start:end] for start, end in example.mentions.get(slot, ()))
     return next((t for t in written if t.lower() == value.lower() and example.schema[slot].type == "open"), value)
 
 
-def _with_values(example: Example, new: dict[str, str]) -> Example:
+def _with_values(example: TurnExample, new: dict[str, str]) -> TurnExample:
     pieces = {place: example.user[slice(*place)] for places in example.mentions.values() for place in places}
     user, moved = splice(example.user, pieces | {place: new[slot] for slot in new for place in example.mentions[slot]})
     mentions = {slot: [moved[place] for place in places] for slot, places in example.mentions.items()}
     return replace(example, user=user, mentions=mentions, values={s: new.get(s, v) for s, v in example.values.items()})
 
 
-def _sentence(example: Example) -> Example | None:
+def _sentence(example: TurnExample) -> TurnExample | None:
     """The example cut to the one sentence that says all its values, less any "yes" before it."""
     places = [place for places in example.mentions.values() for place in places]
     for sentence in _SENTENCE.finditer(example.user) if all(example.mentions.values()) else ():
@@ -231,7 +231,7 @@ def _sentence(example: Example) -> Example | None:
     return None
 
 
-def _followed_by(first: Example, second: Example) -> Example:
+def _followed_by(first: TurnExample, second: TurnExample) -> TurnExample:
     """`second` takes the place of whatever sentences follow the last value of `first`."""
     last = max((end for places in first.mentions.values() for _, end in places), default=1)
     text = first.user[: next((s.end() for s in _SENTENCE.finditer(first.user) if s.end() >= last), None)]

@@ -17,7 +17,7 @@ CONFIG, WEIGHTS, EXTRAS = "adapter_config.json", "adapter_model.safetensors", "e
 """The files of each part. The extras are the generator's vocabulary and the classifier's head."""
 
 
-class Run(BaseModel):
+class TrainingRun(BaseModel):
     """The training of one part. Steps and seconds include those of the models that it went on from."""
 
     examples: int
@@ -26,7 +26,7 @@ class Run(BaseModel):
     numbers: int
 
 
-class Record(BaseModel):
+class CoCoRecord(BaseModel):
     format: int = FORMAT
     base_model: str
     base_fingerprint: str
@@ -39,8 +39,8 @@ class Record(BaseModel):
     seed: int
     license: str
     credit: str
-    generator: Run
-    classifier: Run
+    generator: TrainingRun
+    classifier: TrainingRun
 
 
 def locate(models: str | Path | None) -> Path:
@@ -53,11 +53,11 @@ def open_folder(folder: Path) -> ModelFolder:
     return ModelFolder.open(folder, str(folder), KIND, FORMAT, "coco train")
 
 
-def read_record(folder: Path) -> Record:
-    return open_folder(folder).record(Record)
+def read_record(folder: Path) -> CoCoRecord:
+    return open_folder(folder).record(CoCoRecord)
 
 
-def write_folder(folder: Path, record: Record, weights: Mapping[str, Weights]) -> None:
+def write_folder(folder: Path, record: CoCoRecord, weights: Mapping[str, Weights]) -> None:
     local = Path(record.base_model).is_absolute()
     metadata = {
         "base_model": None if local else record.base_model,

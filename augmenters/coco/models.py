@@ -8,7 +8,7 @@ from pathlib import Path
 from .cache import remembered
 from .filters import Detection
 from .folder import EXTRAS, PARTS, WEIGHTS, locate, open_folder, read_record
-from .prompts import Case, Request
+from .prompts import Case, GeneratorInput
 
 _AT_ONCE = 512
 _PROCESS = os.getpid()
@@ -31,15 +31,15 @@ class Models:
             digest.update(content)
         return digest.hexdigest()[:16]
 
-    def write(self, requests: Sequence[Request]) -> list[list[str]]:
+    def write(self, requests: Sequence[GeneratorInput]) -> list[list[str]]:
         """The beams for each request, best first."""
         return self._ask("generator", requests)
 
     def detect(self, cases: Sequence[Case]) -> list[list[Detection]]:
         return [[Detection(*item) for item in found] for found in self._ask("classifier", cases)]
 
-    def _ask(self, part: str, questions: Sequence[Request | Case]) -> list[list[str]]:
-        def answer(new: list[Request | Case]) -> Sequence[object]:
+    def _ask(self, part: str, questions: Sequence[GeneratorInput | Case]) -> list[list[str]]:
+        def answer(new: list[GeneratorInput | Case]) -> Sequence[object]:
             import torch
 
             from .neural.loading import load_part

@@ -21,7 +21,7 @@ class SlotText(NamedTuple):
     type: str
 
 
-class Request(NamedTuple):
+class GeneratorInput(NamedTuple):
     """All that the generator sees."""
 
     system: str
@@ -46,7 +46,7 @@ def slot_text(slot: str, schema: Schema) -> SlotText:
     return SlotText(slot, name, description, schema[slot].type or "open")
 
 
-def request_for(goal: Goal, schema: Schema) -> Request:
+def request_for(goal: Goal, schema: Schema) -> GeneratorInput:
     lines: dict[str, list[str]] = {}
     values = {slot: "yes" if is_yes_no(schema[slot]) else value for slot, value in goal.values.items()}
     for slot, value in values.items():
@@ -57,7 +57,7 @@ def request_for(goal: Goal, schema: Schema) -> Request:
     needs: list[tuple[str, ...]] = []
     for slot in (slot for slot in values if slot not in goal.accepted):
         needs += feature_words(slot, schema[slot]) if is_yes_no(schema[slot]) else [(values[slot],)]
-    return Request(_ending(goal.system), text, tuple(lines), (*needs, *goal.topics), tuple(values.values()))
+    return GeneratorInput(_ending(goal.system), text, tuple(lines), (*needs, *goal.topics), tuple(values.values()))
 
 
 def case_for(system: str, user: str, schema: Schema) -> Case:

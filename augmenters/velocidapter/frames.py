@@ -39,7 +39,7 @@ _YOU = {
 }
 
 
-class Phrase(NamedTuple):
+class CarrierPhrase(NamedTuple):
     """The words that mark a value as a slot's, such as "from the ..." or "... nights"."""
 
     before: str
@@ -60,8 +60,10 @@ def framed(pairs: Iterable[tuple[Pair, Origin]], domain: str, pool: ValueSampler
             yield kind, Entry(text=text + "\n", weight=weight, sources=sources, digests=digests)
 
 
-def _phrases(pairs: Iterable[tuple[Pair, Origin]], pool: ValueSampler) -> dict[str, dict[tuple[str, str], Phrase]]:
-    phrases: dict[str, dict[tuple[str, str], Phrase]] = defaultdict(dict)
+def _phrases(
+    pairs: Iterable[tuple[Pair, Origin]], pool: ValueSampler
+) -> dict[str, dict[tuple[str, str], CarrierPhrase]]:
+    phrases: dict[str, dict[tuple[str, str], CarrierPhrase]] = defaultdict(dict)
     for pair, origin in pairs:
         for before, part, after in zip(pair.user[::2], pair.user[1::2], pair.user[2::2], strict=False):
             if isinstance(part, Cut) and part.op in ("", "new"):
@@ -71,7 +73,7 @@ def _phrases(pairs: Iterable[tuple[Pair, Origin]], pool: ValueSampler) -> dict[s
                 counted = unit and (_kind(part.slot, pool) == "number" or unit[0][1:] in name_of(part.slot))
                 words = (_VERB.sub(r"\1\2ing ", lead[1].lower()) if lead else "", unit[0] if unit and counted else "")
                 if any(words):
-                    phrases[part.slot].setdefault(words, Phrase(*words, origin))
+                    phrases[part.slot].setdefault(words, CarrierPhrase(*words, origin))
     return phrases
 
 
@@ -95,7 +97,9 @@ def _kind(slot: str, pool: ValueSampler) -> str | None:
     return "number" if any(map(is_number, pool.known[slot])) else "word"
 
 
-def _frames(slot: str, phrases: Sequence[Phrase], domain: str, pool: ValueSampler) -> Iterator[tuple[str, float, str]]:
+def _frames(
+    slot: str, phrases: Sequence[CarrierPhrase], domain: str, pool: ValueSampler
+) -> Iterator[tuple[str, float, str]]:
     """(kind, weight, text). A chunk of the seeds has the weight 1."""
     name, declared = name_of(slot), pool.schema[slot]
     value, new, same, other = (placeholder(op, name) for op in ("", "new", "same", "other"))

@@ -23,7 +23,7 @@ _MAX_CHANGES = 3
 _MAX_MENUS = 20_000
 
 
-class Option(NamedTuple):
+class ChunkOption(NamedTuple):
     chunk: Chunk
     origin: Origin
     entry: int
@@ -66,15 +66,15 @@ class Grammar:
         self.exclusive = [bits(group) for group in pack.rules.exclusive]
         self.not_after = [(bits([slot]), bits(others)) for slot, others in pack.rules.not_after.items()]
         self.choices = {kind: self._choices(kind, getattr(pack, kind), place, credit) for kind in KINDS}
-        self._menus: dict[tuple[str, int, int], Menu[tuple[Effect, Menu[Option]]]] = {}
+        self._menus: dict[tuple[str, int, int], Menu[tuple[Effect, Menu[ChunkOption]]]] = {}
         if not self._menu("openings", 0, 0).items:
             raise FewturnError(
                 f"{place}: every opening needs an earlier value or breaks a rule. Add one that does not."
             )
 
-    def _choices(self, kind: str, entries: Sequence[Entry], place: str, credit: str) -> dict[Effect, Menu[Option]]:
+    def _choices(self, kind: str, entries: Sequence[Entry], place: str, credit: str) -> dict[Effect, Menu[ChunkOption]]:
         """The chunks of one kind, grouped by their effect under the rules."""
-        groups: dict[Effect, list[tuple[Option, float]]] = defaultdict(list)
+        groups: dict[Effect, list[tuple[ChunkOption, float]]] = defaultdict(list)
         for number, entry in enumerate(entries):
             here = f"{place}, {kind[:-1]} {number + 1}"
             speakers = [speaker for speaker, _ in utterances(entry.text, here)]
@@ -89,7 +89,7 @@ class Grammar:
             for chunk in chunks:
                 self._check_values(chunk, here)
                 if effect := self._ruled(chunk.effect):
-                    groups[effect].append((Option(chunk, origin, number), chunk.share * entry.weight))
+                    groups[effect].append((ChunkOption(chunk, origin, number), chunk.share * entry.weight))
         return {effect: Menu(options) for effect, options in groups.items()}
 
     def _check_values(self, chunk: Chunk, place: str) -> None:
@@ -109,7 +109,7 @@ class Grammar:
             forbids |= group & ~effect.on if effect.on & group else 0
         return effect._replace(forbids=forbids)
 
-    def _menu(self, kind: str, flags: int, wanted: int) -> Menu[tuple[Effect, Menu[Option]]]:
+    def _menu(self, kind: str, flags: int, wanted: int) -> Menu[tuple[Effect, Menu[ChunkOption]]]:
         """The chunks that may come next; if any slots are `wanted`, those that fill one of them."""
         menu = self._menus.get((kind, flags, wanted))
         if menu is None:
@@ -123,9 +123,9 @@ class Grammar:
             menu = self._menus[kind, flags, wanted] = Menu(fitting)
         return menu
 
-    def sample(self, rng: Random) -> list[Option] | None:
+    def sample(self, rng: Random) -> list[ChunkOption] | None:
         """A skeleton, or None if the slots that the rules ask for cannot be filled from where it started."""
-        chosen: list[Option] = []
+        chosen: list[ChunkOption] = []
         used: set[int] = set()
         flags = turns = 0
         target = rng.randint(*self.length)

@@ -68,7 +68,7 @@ class PinnedTree(Script):
         return found
 
 
-class Corpus(PinnedTree):
+class CorpusScript(PinnedTree):
     def generate(self, config: str, sources: Sources) -> Mapping[str, Dataset]:
         files = self.contents(sources)
         splits: dict[str, list[Dialogue]] = {"train": [], "validation": [], "test": []}

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.schema import Schema, Slot
 
-from .corpus import Contents, Corpus, one_turn
+from .corpus import Contents, CorpusScript, one_turn
 
 _SPAN = re.compile(r"\[(\w+) : ([^\]]+)\]")
 _RARE = 15
 
 
-class HWU64(Corpus):
+class HWU64(CorpusScript):
     name = "hwu64"
     repository, commit = "xliuhw/NLU-Evaluation-Data", "f6071b496b17d71e6eb43f543af0707f4ff30557"
 

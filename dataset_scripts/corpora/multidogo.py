@@ -13,7 +13,7 @@ from fewturn.dialogues.model import Dialogue, State, Turn
 from fewturn.dialogues.schema import Schema
 from fewturn.loading.folders import split_of
 
-from .corpus import Contents, Corpus, question, slot_entries
+from .corpus import Contents, CorpusScript, question, slot_entries
 
 Row = Mapping[str, str]
 
@@ -25,7 +25,7 @@ _MISSED = re.compile(r"\d|com\b|\b(name|this is|i ?a?m|myself)\b")
 _PADDED = re.compile(r"\b(my|is|name|number|no|and|i|am|the|ok|yes|its|sir|please|e \d\d)\b|[^\w ]")
 
 
-class MultiDoGO(Corpus):
+class MultiDoGO(CorpusScript):
     name = "multidogo"
     repository, commit = (
         "awslabs/multi-domain-goal-oriented-dialogues-dataset",

@@ -10,7 +10,7 @@ from typing import Any
 from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.schema import Schema
 
-from .corpus import NUMBER_WORDS, Contents, Corpus, one_turn, question, slot_entries
+from .corpus import NUMBER_WORDS, Contents, CorpusScript, one_turn, question, slot_entries
 
 _COUNT = re.compile(
     rf"(?:(?:a )?(?:party|group|table) (?:of|for) |for )?(\d+|{'|'.join(NUMBER_WORDS)})(?: of us| [a-z]+)?",
@@ -19,7 +19,7 @@ _COUNT = re.compile(
 _PREPOSITION = re.compile(r"^((at|on|for|around|about|the) )+(?!day\b)", re.IGNORECASE)
 
 
-class PolyAI(Corpus):
+class PolyAI(CorpusScript):
     name = "polyai"
     repository, commit = "PolyAI-LDN/task-specific-datasets", "57ec275d8078af65b7731c2a98be812d844a6d6b"
 

@@ -9,7 +9,7 @@ from typing import Any
 from fewturn.dialogues.model import Dialogue, State, Turn
 from fewturn.dialogues.schema import Schema, Slot, SlotType
 
-from .corpus import Contents, Corpus, snake_case
+from .corpus import Contents, CorpusScript, snake_case
 
 _TOOLS = "Seal-Tools_Dataset/tool.jsonl"
 _TYPES: dict[str, SlotType] = {"int": "number", "float": "number", "bool": "boolean"}
@@ -17,7 +17,7 @@ _EXAMPLES = re.compile(r"[ ,]*\(?\b(?:e\.g\.,?|such as) ([^()]*)\)?\.?$")
 _PLACEHOLDER = re.compile(r"\b(specific|specified|given|particular|certain|provided) $")
 
 
-class SealTools(Corpus):
+class SealTools(CorpusScript):
     name = "seal-tools"
     repository, commit = "fairyshine/Seal-Tools", "ce753ecd60ed08dd376984035de531ab8421f1c6"
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.schema import Schema
 
-from .corpus import Contents, Corpus, one_turn, snake_case
+from .corpus import Contents, CorpusScript, one_turn, snake_case
 
 
-class Snips(Corpus):
+class Snips(CorpusScript):
     name = "snips"
     repository, commit = "sonos/nlu-benchmark", "b86ac7f1577868c42158d0dec77db50956046696"
 

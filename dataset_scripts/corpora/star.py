@@ -9,14 +9,14 @@ from typing import Any
 from fewturn.dialogues.model import Dialogue, State, Turn
 from fewturn.dialogues.schema import Schema
 
-from .corpus import Contents, Corpus, slot_entries
+from .corpus import Contents, CorpusScript, slot_entries
 from .star_mentions import mention, unexplained
 
 _VALUE = re.compile(r'(?:api\.is_equal_to\()?"?([^"()]*)"?\)?')
 _FORGOTTEN = re.compile(r"forg[eo]t|(n't|n’t|not|nt) (\w+ )?(know|remember|recall|have)|no idea", re.IGNORECASE)
 
 
-class STAR(Corpus):
+class STAR(CorpusScript):
     name = "star"
     repository, commit = "RasaHQ/STAR", "3058975092cdd09798e4a3a9e4ae135755824545"
 

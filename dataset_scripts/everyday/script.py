@@ -10,7 +10,7 @@ from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.schema import Schema
 from fewturn.loading.script import Script, Sources
 
-from .source import SPLITS, MarkedDialogue, Source, read_source, source_files
+from .source import SPLITS, DomainFile, MarkedDialogue, read_source, source_files
 from .states import Replay
 from .validator import dialogue_faults
 
@@ -47,11 +47,11 @@ class Everyday(Script):
         return splits
 
 
-def joint_schema(files: Sequence[Source]) -> Schema:
+def joint_schema(files: Sequence[DomainFile]) -> Schema:
     return Schema({name: slot for source in files for name, slot in source.schema.items()})
 
 
-def replays(files: Sequence[Source]) -> Iterator[tuple[str, MarkedDialogue, Replay]]:
+def replays(files: Sequence[DomainFile]) -> Iterator[tuple[str, MarkedDialogue, Replay]]:
     """Each valid dialogue of one split's files: its id, its marks and its states."""
     schemas = {source.path.stem: source.schema for source in files}
     for source in files:

@@ -22,7 +22,7 @@ _BRACE = re.compile(r"([\w.]+)(-?)=(.+)")
 
 
 @dataclass(frozen=True)
-class Mark:
+class MarkedSpan:
     """`words` lie at `start:end` of their line's text. `value` is what follows `=`, if anything does."""
 
     slot: str
@@ -43,11 +43,11 @@ class Brace:
 
 
 @dataclass(frozen=True)
-class Line:
+class MarkedLine:
     number: int
     by_user: bool
     text: str
-    marks: tuple[Mark, ...]
+    marks: tuple[MarkedSpan, ...]
     braces: tuple[Brace, ...]
     kinds: tuple[str, ...]
 
@@ -58,13 +58,13 @@ class MarkedDialogue:
     """The line of its `==`."""
     domains: tuple[str, ...]
     shot: bool
-    lines: list[Line] = field(default_factory=list)
+    lines: list[MarkedLine] = field(default_factory=list)
     unread: list[Fault] = field(default_factory=list)
     """The lines that could not be parsed."""
 
 
 @dataclass
-class Source:
+class DomainFile:
     """One domain's file. `unread` says why its schema could not be parsed."""
 
     path: Path
@@ -77,8 +77,8 @@ def source_files(split: str) -> list[Path]:
     return sorted((FOLDER / split).glob("*.txt"))
 
 
-def read_source(path: Path) -> Source:
-    source = Source(path)
+def read_source(path: Path) -> DomainFile:
+    source = DomainFile(path)
     lines = path.read_text(encoding="utf-8").split("\n")
     first = next((at for at, line in enumerate(lines) if line.startswith("==")), len(lines))
     try:
@@ -100,7 +100,7 @@ def read_source(path: Path) -> Source:
     return source
 
 
-def _line(number: int, line: str, domain: str) -> Line:
+def _line(number: int, line: str, domain: str) -> MarkedLine:
     parts = _LINE.fullmatch(line)
     if not parts:
         raise ValueError("expected `U text {changes} #kinds` or `S text`, with one pair of braces, after the text")
@@ -111,14 +111,14 @@ def _line(number: int, line: str, domain: str) -> Line:
         words, idle, name, value = found.groups()
         text += marked[done : found.start()]
         sets = speaker == "U" and not idle
-        marks.append(Mark(_slot(name, domain), len(text), len(text) + len(words), words, value, sets))
+        marks.append(MarkedSpan(_slot(name, domain), len(text), len(text) + len(words), words, value, sets))
         text += words
         done = found.end()
     text += marked[done:]
     if "[" in text or "]" in text:
         raise ValueError("a bracket that is no mark: write [words|slot], [words|~slot] or [words|slot=value]")
     tags = tuple(re.findall(r"\w+", kinds))
-    return Line(number, speaker == "U", text, tuple(marks), tuple(read_braces(changes, domain)), tags)
+    return MarkedLine(number, speaker == "U", text, tuple(marks), tuple(read_braces(changes, domain)), tags)
 
 
 def read_braces(changes: str, domain: str) -> Iterator[Brace]:

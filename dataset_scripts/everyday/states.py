@@ -8,7 +8,7 @@ from datetime import date
 from fewturn.dialogues.model import DONTCARE, Dialogue, Turn, Values
 from fewturn.dialogues.schema import Schema, Slot
 
-from .source import Brace, Fault, Line, Mark, MarkedDialogue
+from .source import Brace, Fault, MarkedDialogue, MarkedLine, MarkedSpan
 from .values import CLOSED, WEEKDAYS, Item, check_limits, read_item
 
 ANY = Item(DONTCARE, DONTCARE)
@@ -20,7 +20,7 @@ class Step:
     """A user's line, with what is held before and after it."""
 
     system: str
-    line: Line
+    line: MarkedLine
     before: Held
     after: Held
     given: list[tuple[str, Item]] = field(default_factory=list)
@@ -34,8 +34,8 @@ class Replay:
         self.domains = dialogue.domains
         self.steps: list[Step] = []
         self.faults: list[Fault] = []
-        self.items: dict[Mark, Item] = {}
-        self._marks: list[Mark] = []
+        self.items: dict[MarkedSpan, Item] = {}
+        self._marks: list[MarkedSpan] = []
         system = ""
         held: Held = {}
         for line in dialogue.lines:
@@ -62,7 +62,7 @@ class Replay:
         return Dialogue(name, self.domains, turns)
 
     @contextmanager
-    def _noting(self, line: Line, slot: str) -> Iterator[None]:
+    def _noting(self, line: MarkedLine, slot: str) -> Iterator[None]:
         try:
             yield
         except ValueError as error:

@@ -9,7 +9,7 @@ from pathlib import Path
 from fewturn.dialogues.model import name_of
 from fewturn.dialogues.schema import Schema
 
-from .source import Fault, Line, MarkedDialogue, Source, read_source
+from .source import DomainFile, Fault, MarkedDialogue, MarkedLine, read_source
 from .states import ANY, Replay, Step
 
 KINDS = (
@@ -20,7 +20,7 @@ _LEAD = re.compile(r"(the|my|our|on|at|about|around) ", re.IGNORECASE)
 """Words that never open a typed value, although they may open a name."""
 
 
-def faults(source: Source) -> list[Fault]:
+def faults(source: DomainFile) -> list[Fault]:
     """Every fault, with its line number. Other domains are read from the files beside this one."""
     if source.unread:
         return source.unread
@@ -31,7 +31,7 @@ def faults(source: Source) -> list[Fault]:
     return sorted(found)
 
 
-def masked_utterances(lines: Iterable[Line]) -> Iterator[str]:
+def masked_utterances(lines: Iterable[MarkedLine]) -> Iterator[str]:
     """The users' lines of over four words, without their values, case or punctuation."""
     for line in lines:
         if line.by_user and len(line.text.split()) > 4:
@@ -41,7 +41,7 @@ def masked_utterances(lines: Iterable[Line]) -> Iterator[str]:
             yield " ".join(re.findall(r"\w+", text.casefold()))
 
 
-def _schema_faults(source: Source) -> Iterator[str]:
+def _schema_faults(source: DomainFile) -> Iterator[str]:
     if source.schema.domains != (source.path.stem,):
         yield f"the schema must hold the one domain {source.path.stem}"
     if not 4 <= len(source.schema) <= 12:
@@ -75,7 +75,7 @@ def dialogue_faults(dialogue: MarkedDialogue, schemas: Mapping[str, Schema]) -> 
         yield from ((step.line.number, fault) for step in replay.steps for fault in _tag_faults(step, replay.schema))
 
 
-def _line_faults(line: Line) -> Iterator[str]:
+def _line_faults(line: MarkedLine) -> Iterator[str]:
     if not line.text.strip():
         yield "the line says nothing"
     if not line.by_user and (line.braces or line.kinds):

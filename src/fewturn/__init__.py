@@ -8,14 +8,15 @@ from fewturn.errors import FewturnError
 if TYPE_CHECKING:
     from fewturn.augmentation.run import augment
     from fewturn.augmenters.coco.neural.training import train_coco  # noqa: TID251
+    from fewturn.building.build import build, push_to_hub
     from fewturn.dialogues.schema import Schema
     from fewturn.dialogues.shots import sample_shots
-    from fewturn.evaluation import cross_validate, evaluate
-    from fewturn.hub.build import build, push_to_hub
+    from fewturn.evaluation import evaluate
+    from fewturn.evaluation.folds import cross_validate
+    from fewturn.evaluation.report import write_report
+    from fewturn.evaluation.stress.run import stress
+    from fewturn.evaluation.stress.sets import counterfactual_set
     from fewturn.loading.load import load_dataset
-    from fewturn.pages.report import write_report
-    from fewturn.robustness.run import stress
-    from fewturn.robustness.sets import counterfactual_set
     from fewturn.scoring.compare import compare
     from fewturn.scoring.score import score
     from fewturn.tracker.pretraining.run import pretrain
@@ -29,20 +30,20 @@ _HOMES = {
     "Schema": "dialogues.schema",
     "Tracker": "tracker.tracker",
     "augment": "augmentation.run",
-    "build": "hub.build",
+    "build": "building.build",
     "compare": "scoring.compare",
-    "counterfactual_set": "robustness.sets",
-    "cross_validate": "evaluation",
+    "counterfactual_set": "evaluation.stress.sets",
+    "cross_validate": "evaluation.folds",
     "evaluate": "evaluation",
     "load_dataset": "loading.load",
     "pretrain": "tracker.pretraining.run",
-    "push_to_hub": "hub.build",
+    "push_to_hub": "building.build",
     "sample_shots": "dialogues.shots",
     "score": "scoring.score",
-    "stress": "robustness.run",
+    "stress": "evaluation.stress.run",
     "train": "tracker.training",
     "train_coco": "augmenters.coco.neural.training",
-    "write_report": "pages.report",
+    "write_report": "evaluation.report",
 }
 __all__ = [
     "FewturnError",

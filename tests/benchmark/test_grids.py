@@ -108,8 +108,8 @@ def test_the_commit_is_fewturns_own(tmp_path):
     git("add", ".")
     git("commit", "-m", "Start")
     head, find = git("rev-parse", "HEAD")[:12], commit_of.__wrapped__
-    (tmp_path / "benchmarks").mkdir()
-    (tmp_path / "benchmarks" / "record.json").touch()
+    (tmp_path / "benchmarks" / "results").mkdir(parents=True)
+    (tmp_path / "benchmarks" / "results" / "record.json").touch()
     assert [find(package) for package in (checkout, vendored, installed)] == [head, None, "a" * 12]
     (checkout / "__init__.py").write_text("edited = True")
     assert find(checkout) == f"{head}-dirty"

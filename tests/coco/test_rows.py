@@ -102,5 +102,7 @@ def test_a_bad_count_of_context_turns_is_refused(tmp_path, count):
 
 
 def test_only_running_the_models_imports_torch():
-    code = "import sys, fewturn.cli, fewturn.augmenters.coco, fewturn.robustness.run; print('torch' in sys.modules)"
+    code = (
+        "import sys, fewturn.cli, fewturn.augmenters.coco, fewturn.evaluation.stress.run; print('torch' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

@@ -10,7 +10,7 @@ from builders import dialogue
 
 from fewturn import FewturnError, Tracker, load_dataset
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
-from fewturn.evaluation import involving
+from fewturn.evaluation.checks import involving
 from fewturn.formats.write import write_dialogues, write_file
 from fewturn.tracker.job import training_rows
 from fewturn.tracker.updates import Update

@@ -17,7 +17,7 @@ def test_the_cards_snippet_gives_the_same_answers(shots, held_out, flan, tmp_pat
     monkeypatch.chdir(tmp_path)
     tracker = train(shots, base=flan, steps=3, batch_size=2, augment=None, prompts=prompts)
     if prompts == {"lora": 12}:
-        tracker.adapters[0].model.bank[-336:].normal_(0, 11, generator=torch.Generator().manual_seed(0))
+        tracker.adapters[0].model.prompt_embeddings[-336:].normal_(0, 11, generator=torch.Generator().manual_seed(0))
     tracker.save_pretrained("out")
     assert sum(t.numel() for t in load_file("out/adapter_model.safetensors").values()) <= 271_360
     snippet = re.findall(r"```python\n(.*?)```", (tmp_path / "out/README.md").read_text(), re.DOTALL)[-1]

@@ -8,7 +8,7 @@ from fewturn import FewturnError, train
 from fewturn.dialogues.model import Turn
 from fewturn.dialogues.rows import to_dataset
 from fewturn.tracker.generative.cues import Cues
-from fewturn.tracker.generative.model import Answer
+from fewturn.tracker.generative.model import Generation
 from fewturn.tracker.generative.queries import is_topic
 
 
@@ -40,7 +40,9 @@ def test_cues_spare_a_query_or_tip_its_answer(cued, monkeypatch, cue, sure, aske
 
     def answer(some, threshold):
         queries.extend(some)
-        return [Answer("", 0) if is_topic(q.slot) else Answer("monday" * (1 - sure < threshold), sure) for q in some]
+        return [
+            Generation("", 0) if is_topic(q.slot) else Generation("monday" * (1 - sure < threshold), sure) for q in some
+        ]
 
     monkeypatch.setattr(adapter.model, "answer", answer)
     monkeypatch.setattr(Cues, "odds", lambda self, points: [dict.fromkeys(self.slots, -9) | {"vet-day": cue}])
@@ -67,9 +69,9 @@ def test_a_doubted_terse_reply_goes_to_the_likeliest_slot_that_it_gives(cued, mo
     def answer(some, threshold):
         changing = [sure.get(query.slot, 0) for query in some]
         return [
-            Answer("Monday", chance)
+            Generation("Monday", chance)
             if 1 - chance < threshold
-            else Answer("", 0 if is_topic(query.slot) else 1 - chance)
+            else Generation("", 0 if is_topic(query.slot) else 1 - chance)
             for query, chance in zip(some, changing, strict=True)
         ]
 
@@ -81,7 +83,7 @@ def test_a_doubted_terse_reply_goes_to_the_likeliest_slot_that_it_gives(cued, mo
 @pytest.mark.parametrize(("terse", "shown"), [(0, 5), (1, 5), (4, 11), (40, 24)])
 def test_the_topic_is_read_from_before_terse_replies(cued, monkeypatch, terse, shown):
     [adapter], queries = cued.adapters, []
-    monkeypatch.setattr(adapter.model, "answer", lambda some, _: [queries.append(q) or Answer("", 1) for q in some])
+    monkeypatch.setattr(adapter.model, "answer", lambda some, _: [queries.append(q) or Generation("", 1) for q in some])
     monkeypatch.setattr(Cues, "odds", lambda self, points: [dict.fromkeys(self.slots, 0)])
     turns = [Turn("Yes?", "My dog is ill.")] * 5 + [Turn("When?", "Monday")] * terse + [Turn("Who?", "It is Otto.")]
     adapter.changes([(turns, len(turns) - 1)])

@@ -7,8 +7,8 @@ from fewturn import Schema
 from fewturn.dialogues.align import align
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.normalize import is_implicit
+from fewturn.tracker.generative.conventions import LabelConventions
 from fewturn.tracker.generative.drills import Drills
-from fewturn.tracker.generative.habits import Habits
 from fewturn.tracker.generative.similar_values import similar_values
 from fewturn.tracker.generative.topics import Topics
 
@@ -26,7 +26,9 @@ BUS = {
 
 def drills(schema, shots=(), count=300):
     schema = infer_schema(shots, schema)
-    maker = Drills(schema, {}, shots, Topics(schema.domains[0], schema, shots), Habits.of(shots, schema), Random(0))
+    maker = Drills(
+        schema, {}, shots, Topics(schema.domains[0], schema, shots), LabelConventions.of(shots, schema), Random(0)
+    )
     return [maker.dialogue(number) for number in range(count)]
 
 
@@ -40,7 +42,7 @@ def test_drills_fill_slots_that_no_shot_fills():
 @pytest.mark.parametrize("slots", [BUS, {"day": {"type": "day"}}, {"name": {}}, {"wifi": {"values": ["yes", "no"]}}])
 def test_every_drilled_value_is_said_by_its_turn(slots):
     for made in drills(Schema.from_dict({"bus": slots})):
-        unsaid = [fact.values[0] for fact in align(made) if not fact.source]
+        unsaid = [update.values[0] for update in align(made) if not update.source]
         assert all(is_implicit(value) or value == "1" for value in unsaid), made  # "just for myself"
         assert not any("{" in text.replace("{coach}", "") for turn in made.turns for text in (turn.system, turn.user))
 

@@ -49,8 +49,8 @@ def test_answers_and_confidences_are_those_of_stock_generate(model, queries, sto
 
 def test_gradients_are_those_of_the_stock_model(model, queries, stock):
     def gradient(backbone):
-        trained = PromptModel(backbone, model.layout, model.bank.clone().requires_grad_())
-        return torch.autograd.grad(trained.loss(queries[:3], ["", "next Tuesday", "two"]), trained.bank)[0]
+        trained = PromptModel(backbone, model.layout, model.prompt_embeddings.clone().requires_grad_())
+        return torch.autograd.grad(trained.loss(queries[:3], ["", "next Tuesday", "two"]), trained.prompt_embeddings)[0]
 
     ours, theirs = gradient(model.backbone), gradient(replace(model.backbone, model=stock))
     assert theirs.norm() > 0
@@ -58,7 +58,7 @@ def test_gradients_are_those_of_the_stock_model(model, queries, stock):
 
 
 def test_a_query_gets_the_same_answer_alone_as_in_a_batch(model, queries):
-    default = PromptModel(Backbone.load(model.backbone.name, "cpu"), model.layout, model.bank)
+    default = PromptModel(Backbone.load(model.backbone.name, "cpu"), model.layout, model.prompt_embeddings)
     together, alone = default.answer(queries, 1), [default.answer([query], 1)[0] for query in queries]
     assert [answer.text for answer in together] == [answer.text for answer in alone]
     assert [answer.confidence for answer in together] == pytest.approx([a.confidence for a in alone], abs=1e-4)

@@ -29,7 +29,7 @@ def test_the_changes_are_trained_saved_and_kept_from_other_adapters(shots, tiny,
         assert list(pool.map(loss, [plain, changed] * 10)) == [before, after] * 10
 
     model = changed.adapters[0].model
-    model.bank[torch.tensor([name.startswith("lora ") for name in model.layout.rows])] = 0
+    model.prompt_embeddings[torch.tensor([name.startswith("lora ") for name in model.layout.rows])] = 0
     assert loss(changed) != after
 
 

@@ -5,10 +5,10 @@ from fewturn import FewturnError, Tracker, train
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Slot
 from fewturn.tracker.generative.answers import interpret
-from fewturn.tracker.generative.model import Answer
-from fewturn.tracker.generative.queries import Utterance
+from fewturn.tracker.generative.model import Generation
+from fewturn.tracker.generative.queries import QueryUtterance
 
-SAID = [Utterance("user", "Two of us, Friday at 5 pm, at Café Zoë on the Kingsbridge Road, or tomorrow.", False)]
+SAID = [QueryUtterance("user", "Two of us, Friday at 5 pm, at Café Zoë on the Kingsbridge Road, or tomorrow.", False)]
 SIZES = Slot(type="categorical", values=("small", "extra large"))
 
 
@@ -40,7 +40,7 @@ def test_answers_are_held_to_the_slots_type(answer, slot, value):
 
 def test_a_time_that_could_be_either_half_of_the_day_stays_as_said():
     assert (
-        interpret("half past five", Slot(type="time"), [Utterance("user", "At half past five.", False)])
+        interpret("half past five", Slot(type="time"), [QueryUtterance("user", "At half past five.", False)])
         == "half past five"
     )
 
@@ -52,7 +52,7 @@ def test_a_time_that_could_be_either_half_of_the_day_stays_as_said():
 def test_a_value_that_the_tokenizer_cannot_spell_comes_back_as_written(flan, value, kind):
     tokens = flan.tokens(value)
     assert flan.tokenizer.unk_token_id not in tokens
-    said = [Utterance("user", f"Put it under {value}, please.", False)]
+    said = [QueryUtterance("user", f"Put it under {value}, please.", False)]
     assert interpret(flan.tokenizer.decode(tokens), Slot(type=kind, values=(value, "other")), said) == value
 
 
@@ -67,7 +67,7 @@ def test_a_value_that_the_tokenizer_cannot_spell_comes_back_as_written(flan, val
     ],
 )
 def test_a_miscopied_number_gives_way_to_the_users_own(text, answer, value):
-    assert interpret(answer, Slot(type="number"), [Utterance("user", text, False)]) == value
+    assert interpret(answer, Slot(type="number"), [QueryUtterance("user", text, False)]) == value
 
 
 def test_an_inferred_type_does_not_hide_what_was_said():
@@ -82,10 +82,10 @@ def scripted(shots, tiny, monkeypatch):
     def reply(query):
         last = query.window[-1].text.split()[-1] if query.window else ""
         if query.slot == "bikeshop-":
-            return Answer("", float("train" in query.window[-1].text) if query.window else 1)
+            return Generation("", float("train" in query.window[-1].text) if query.window else 1)
         if query.slot == "bikeshop-day":
-            return Answer(query.window[0].text.split()[0] if len(query.window) > 2 else last, 0.9)
-        return Answer("Robin" * (last == "Robin"), 0.8 if query.slot == "bikeshop-customer" else 0.7)
+            return Generation(query.window[0].text.split()[0] if len(query.window) > 2 else last, 0.9)
+        return Generation("Robin" * (last == "Robin"), 0.8 if query.slot == "bikeshop-customer" else 0.7)
 
     def answer(queries, threshold):
         return [reply(query) for query in queries]
@@ -118,7 +118,7 @@ def test_a_slot_labelled_with_dates_is_kept_to_the_date(tiny, tmp_path, monkeypa
     tracker = Tracker.from_pretrained(tmp_path / "out")
     assert tracker.schema["cab-date"].type == "date"
     for copy, date in {"May 4th at": "May 4th", "May": "May 4th", "any": "dontcare", "5 pm": None}.items():
-        replies = {"cab-": Answer("", 0), "cab-date": Answer(copy, 0.9), "cab-to": Answer("York on", 0.8)}
+        replies = {"cab-": Generation("", 0), "cab-date": Generation(copy, 0.9), "cab-to": Generation("York on", 0.8)}
         monkeypatch.setattr(tracker.adapters[0].model, "answer", lambda asked, _, r=replies: [r[q.slot] for q in asked])
         state = tracker.track(["York on May 4th at 5 pm."])
         assert (state.get("cab-date"), state["cab-to"]) == (date, "York on")

@@ -17,14 +17,14 @@ from fewturn.tracker.generative.queries import Query, window
 from fewturn.tracker.generative.topics import Topics
 
 
-def bank(tracker):
-    return tracker.adapters[0].model.bank
+def prompt_embeddings(tracker):
+    return tracker.adapters[0].model.prompt_embeddings
 
 
 def test_training_moves_the_prompts_and_no_backbone_weight(shots, tiny):
     before = {name: weight.clone() for name, weight in tiny.model.state_dict().items()}
     trained = train(shots, base=tiny, steps=3)
-    assert not torch.equal(bank(trained), bank(train(shots, base=tiny, steps=0)))
+    assert not torch.equal(prompt_embeddings(trained), prompt_embeddings(train(shots, base=tiny, steps=0)))
     assert all(torch.equal(weight, before[name]) for name, weight in tiny.model.state_dict().items())
     assert all(weight.grad is None for weight in tiny.model.parameters())
 
@@ -41,7 +41,7 @@ def test_training_lowers_the_loss_on_the_real_model(shots, flan):
 
 
 def test_one_seed_gives_one_adapter(shots, tiny):
-    first, again, other = (bank(train(shots, base=tiny, steps=2, seed=seed)) for seed in (1, 1, 2))
+    first, again, other = (prompt_embeddings(train(shots, base=tiny, steps=2, seed=seed)) for seed in (1, 1, 2))
     assert torch.equal(first, again)
     assert not torch.equal(first, other)
 

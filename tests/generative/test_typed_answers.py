@@ -9,10 +9,10 @@ from fewturn import Tracker, train
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.tracker.generative.answers import interpret
+from fewturn.tracker.generative.conventions import LabelConventions
 from fewturn.tracker.generative.drills import Drills
 from fewturn.tracker.generative.examples import slot_examples
-from fewturn.tracker.generative.habits import Habits
-from fewturn.tracker.generative.queries import Utterance
+from fewturn.tracker.generative.queries import QueryUtterance
 from fewturn.tracker.generative.spelling import shown_for, without_day
 from fewturn.tracker.generative.topics import Topics
 from fewturn.values import read_value
@@ -46,17 +46,17 @@ COLOURS = Slot(type="categorical", values=("red", "blue"), synonyms={"blue": ["n
 )
 def test_an_answer_is_read_where_it_was_said(slot, said, answer, value):
     slot = Slot(type=slot) if isinstance(slot, str) else slot
-    assert interpret(answer, slot, [Utterance("user", said, False)]) == value
+    assert interpret(answer, slot, [QueryUtterance("user", said, False)]) == value
 
 
 def test_typed_slots_are_asked_about_the_usual_spellings():
-    said = [Utterance("user", "Two rooms at the Golden Sun for sixteen, from Weds at midday.", False)]
+    said = [QueryUtterance("user", "Two rooms at the Golden Sun for sixteen, from Weds at midday.", False)]
     assert shown_for(Slot(type="day"), said)[0].text == "Two rooms at the Golden Sun for 16, from Wednesday at 12:00."
     assert shown_for(Slot(type="open"), said) == tuple(said)
 
 
 def test_a_name_gives_up_the_day_that_another_slot_took():
-    said = [Utterance("user", "The Regent Fri, or the Golden Sun.", False)]
+    said = [QueryUtterance("user", "The Regent Fri, or the Golden Sun.", False)]
     assert without_day("Regent Fri", ["friday"], said) == "Regent"
     assert without_day("Regent Fri", [], said) == "Regent Fri"
     assert without_day("Golden Sun", ["sunday"], said) == "Golden Sun"
@@ -70,7 +70,7 @@ EVERY_TYPE = {
 
 def test_drills_give_every_type_values_of_its_own():
     schema = infer_schema([], Schema.from_dict(EVERY_TYPE))
-    drills = Drills(schema, {}, [], Topics("hire", schema, []), Habits.of([], schema), Random(0))
+    drills = Drills(schema, {}, [], Topics("hire", schema, []), LabelConventions.of([], schema), Random(0))
     states = [drills.dialogue(number).turns[-1].state for number in range(60)]
     values = {(slot, value) for state in states for slot, [value] in state.items() if value != "dontcare"}
     assert {slot for slot, _ in values} == set(schema) - {"hire-code"}

@@ -3,7 +3,7 @@ import pytest
 from fewturn.dialogues.inference import infer_schema
 from fewturn.modeling.backbone import Backbone
 from fewturn.tracker.generative.examples import slot_examples
-from fewturn.tracker.generative.model import Answer, PromptModel
+from fewturn.tracker.generative.model import Generation, PromptModel
 from fewturn.tracker.generative.queries import is_topic
 from fewturn.tracker.generative.topics import Topics
 
@@ -37,9 +37,9 @@ def teach(monkeypatch, loaded_once):
 
         def answer(model, query):
             if is_topic(query.slot) or not taught.get(query):
-                return Answer("", float(not is_topic(query.slot)))
+                return Generation("", float(not is_topic(query.slot)))
             written = model._target(query, taught[query])[len(model.layout.slots[query.slot].start) : -1]
-            return Answer(model.backbone.tokenizer.decode(written).strip(), 0.9)
+            return Generation(model.backbone.tokenizer.decode(written).strip(), 0.9)
 
         monkeypatch.setattr(PromptModel, "answer", lambda model, queries, _: [answer(model, q) for q in queries])
 

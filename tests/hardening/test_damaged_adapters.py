@@ -88,8 +88,8 @@ def test_a_file_cut_at_any_length(folder, name):
     ],
 )
 def test_other_weights(folder, change):
-    bank = load_file(folder / WEIGHTS)["prompt_embeddings"].clone()
-    save_file({"prompt_embeddings": change(bank).contiguous()}, folder / WEIGHTS)
+    prompt_embeddings = load_file(folder / WEIGHTS)["prompt_embeddings"].clone()
+    save_file({"prompt_embeddings": change(prompt_embeddings).contiguous()}, folder / WEIGHTS)
     side = json.loads((folder / "fewturn.json").read_bytes()) | {"checksums": {WEIGHTS: file_sha256(folder / WEIGHTS)}}
     (folder / "fewturn.json").write_text(json.dumps(side))
     with pytest.raises(FewturnError, match=r"damaged: .* does not match fewturn"):

@@ -32,7 +32,7 @@ def work(tmp_path, monkeypatch, loaded_once):
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setattr(loading, "DEFAULT_BASE", loading.GENERATIVE_BASE)
-    monkeypatch.setattr("fewturn.loading.remote.file_of_model", lambda *args: None)
+    monkeypatch.setattr("fewturn.hub.pull.file_of_model", lambda *args: None)
     write_file(ROWS, "rows.jsonl")
 
 
@@ -137,7 +137,7 @@ def test_a_training_that_could_not_be_saved_is_not_made_again(cli, fill, tiny, s
     assert len(steps_taken) == 3
     assert not contents(tmp_path / "cache" / "checkpoints")
     saved, direct = Tracker.from_pretrained("out"), train(ROWS, base=tiny, steps=3)
-    assert torch.equal(saved.adapters[0].model.bank, direct.adapters[0].model.bank)
+    assert torch.equal(saved.adapters[0].model.prompt_embeddings, direct.adapters[0].model.prompt_embeddings)
 
 
 def test_a_full_cache_costs_the_checkpoints_and_not_the_training(cli, fill, monkeypatch, tmp_path):
@@ -179,7 +179,7 @@ def test_ctrl_c_in_a_later_fold_keeps_the_finished_ones(tiny, steps_taken, tmp_p
 
 
 def test_a_diverged_training_is_not_kept(tiny, monkeypatch, tmp_path):
-    monkeypatch.setattr(PromptModel, "loss", lambda model, *_: model.bank.sum() * torch.nan)
+    monkeypatch.setattr(PromptModel, "loss", lambda model, *_: model.prompt_embeddings.sum() * torch.nan)
     with pytest.raises(ValueError, match="diverged"), keeping_finished_runs():
         train(ROWS, base=tiny, steps=2)
     assert not contents(tmp_path / "cache")

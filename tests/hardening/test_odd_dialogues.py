@@ -13,11 +13,11 @@ from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Slot
 from fewturn.formats.write import write_file
-from fewturn.tracker.generative import material
+from fewturn.tracker.generative import training_data
 from fewturn.tracker.generative.answers import interpret
 from fewturn.tracker.generative.copies import as_read
 from fewturn.tracker.generative.layout import PromptOptions, plan
-from fewturn.tracker.generative.queries import Query, Utterance, window
+from fewturn.tracker.generative.queries import Query, QueryUtterance, window
 
 VALUES = [
     *(
@@ -110,7 +110,9 @@ def test_closed_values_that_read_the_same_are_told_apart_by_what_was_said(whole_
 
 @pytest.mark.parametrize("text", ["The first.", "是 or 市"])
 def test_no_guess_is_made_between_values_that_read_the_same(text):
-    assert interpret("Shi", Slot(type="categorical", values=("是", "市")), [Utterance("user", text, False)]) is None
+    assert (
+        interpret("Shi", Slot(type="categorical", values=("是", "市")), [QueryUtterance("user", text, False)]) is None
+    )
 
 
 def test_slots_that_the_model_could_not_tell_apart_are_refused(tiny):
@@ -147,7 +149,7 @@ def test_any_means_dontcare_and_none_means_absent_unless_declared(whole_path):
 
 
 def test_a_reference_that_is_copied_from_the_text_is_still_a_reference():
-    said = [Utterance("user", "Same area, please, the same area.", False)]
+    said = [QueryUtterance("user", "Same area, please, the same area.", False)]
     assert [interpret(answer, Slot(type="open"), said) for answer in ("Same area", "Same Area", "same")] == [None] * 3
 
 
@@ -176,7 +178,7 @@ def test_a_dialogue_of_500_turns(whole_path):
 
 def test_long_dialogues_are_augmented_fewer_times(tiny, monkeypatch):
     asked = []
-    monkeypatch.setattr(material, "augment", lambda rows, methods, n, *_, **__: asked.append(n) or rows)
+    monkeypatch.setattr(training_data, "augment", lambda rows, methods, n, *_, **__: asked.append(n) or rows)
     monkeypatch.setattr("fewturn.tracker.generative.training.fit", lambda *args, **settings: 0)
     for turns in (30, 500):
         train(to_dataset([saying("s", "shop-x", ["a"] * turns)]), base=tiny, steps=40, drills=False)
@@ -194,8 +196,8 @@ def test_a_schema_of_200_slots_most_of_them_with_no_example(whole_path):
 def test_200_slots_get_distinct_queries_within_the_budget_at_any_width(tiny, rows):
     schema = infer_schema([], Schema.from_dict({"big": {f"slot{n}": {} for n in range(200)}}))
     budget = rows * tiny.vocabulary.shape[1]
-    layout, bank = plan(schema, {}, PromptOptions(max_numbers=budget), tiny, Random(0))
-    assert bank.numel() <= budget
+    layout, prompt_embeddings = plan(schema, {}, PromptOptions(max_numbers=budget), tiny, Random(0))
+    assert prompt_embeddings.numel() <= budget
     assert len({(*prompt.before, *prompt.after) for prompt in layout.slots.values()}) == 200
 
 

@@ -26,7 +26,7 @@ from fewturn.formats.read import read_file
 from fewturn.formats.schema_file import read_schema
 from fewturn.formats.write import write_file
 from fewturn.tracker.generative.answers import interpret
-from fewturn.tracker.generative.queries import Utterance
+from fewturn.tracker.generative.queries import QueryUtterance
 
 SCHEMA = {
     "cab": {
@@ -192,7 +192,7 @@ def test_the_aligner_gives_spans_that_lie_in_the_text_and_never_overlap(values, 
 @given(texts, texts, st.sampled_from(["open", "categorical", "time", "number", "day"]), st.booleans())
 def test_any_answer_gives_a_value_that_the_slot_admits(answer, noise, kind, declared):
     said, closed = f"{noise} {answer}", ("small", "山")
-    value = interpret(answer, Slot(type=kind, values=closed), [Utterance("user", said, False)], declared=declared)
+    value = interpret(answer, Slot(type=kind, values=closed), [QueryUtterance("user", said, False)], declared=declared)
     if value not in (None, "", "dontcare") and kind in ("open", "categorical"):
         assert value in (said if kind == "open" else closed)
 
@@ -214,4 +214,4 @@ def test_the_longest_utterance_of_one_piece_is_aligned(piece):
     text = (piece * 4000)[:4000]
     made = dialogue("d", ("", text, {"a-x": (piece * 3).strip(), "a-y": "17:00", "a-z": "2"}))
     assert [fact.slot for fact in align(made)] == ["a-x", "a-y", "a-z"]
-    assert interpret("<unk> z", Slot(type="open"), [Utterance("user", text, False)]) != "z"
+    assert interpret("<unk> z", Slot(type="open"), [QueryUtterance("user", text, False)]) != "z"

@@ -9,7 +9,7 @@ from fewturn import FewturnError, Tracker, evaluate, pretrain, train
 from fewturn.dialogues.about import About
 from fewturn.dialogues.rows import to_dataset
 from fewturn.formats.write import write_file
-from fewturn.loading.remote import ADAPTER_FILES, pull
+from fewturn.hub.pull import ADAPTER_FILES, pull
 from fewturn.tracker import shipped
 from fewturn.tracker.adapter import CardScore
 
@@ -18,7 +18,7 @@ CONVERSATION = ["A massage for Bo, please.", "Which day?", "On Friday."]
 
 
 def weights(tracker):
-    return tracker.adapters[0].model.bank.tolist()
+    return tracker.adapters[0].model.prompt_embeddings.tolist()
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from huggingface_hub import constants
 
 from fewturn import FewturnError, augment, build, load_dataset, push_to_hub
 from fewturn.dialogues.about import about
+from fewturn.hub.pull import ADAPTER_FILES, pull
 from fewturn.hub.push import push_folder
-from fewturn.loading.remote import ADAPTER_FILES, pull
 from fewturn.outputs import replace_folder
 
 REPO = ("dataset", "me/spa")
@@ -201,7 +201,7 @@ def test_synthetic_rows_go_up_with_nothing_to_guess_their_sources_values_against
 
     old = made[0].map(lambda row: {"source_digests": ["0123456789abcdef"]})
     with monkeypatch.context() as patch:
-        patch.setattr("fewturn.hub.corpus._without_exact_digests", lambda rows, split: rows)
+        patch.setattr("fewturn.building.content._without_exact_digests", lambda rows, split: rows)
         build(old, tmp_path / "old")
     with pytest.raises(FewturnError, match="Build it again"):
         push_folder(tmp_path / "old", "me/spa")

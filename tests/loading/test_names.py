@@ -5,7 +5,7 @@ from corpora import woz_members, write_json, write_zip
 
 from fewturn import FewturnError, load_dataset
 from fewturn.loading.load import resolve_data
-from fewturn.loading.names import Target, resolve
+from fewturn.loading.names import Location, resolve
 
 BUILT_IN = ["restaurant", "hotel"]
 
@@ -18,13 +18,13 @@ def _elsewhere(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("source", "target"),
     [
-        ("hotel", Target("builtin", "hotel")),
-        ("fewturn/restaurant", Target("builtin", "restaurant")),
-        ("./restaurant", Target("path", "restaurant")),
-        ("restaurant/", Target("path", "restaurant")),
-        (Path("restaurant"), Target("path", "restaurant")),
-        ("me/local", Target("path", "me/local")),
-        ("me/clinic-2.1", Target("hub", "me/clinic-2.1")),
+        ("hotel", Location("builtin", "hotel")),
+        ("fewturn/restaurant", Location("builtin", "restaurant")),
+        ("./restaurant", Location("path", "restaurant")),
+        ("restaurant/", Location("path", "restaurant")),
+        (Path("restaurant"), Location("path", "restaurant")),
+        ("me/local", Location("path", "me/local")),
+        ("me/clinic-2.1", Location("hub", "me/clinic-2.1")),
     ],
 )
 def test_what_a_name_means(source, target):
@@ -59,7 +59,7 @@ def test_a_build_of_a_built_in_counts_as_that_built_in(cli, tmp_path, monkeypatc
     write_zip(tmp_path / "data/multiwoz/MultiWOZ_2.1.zip", woz_members())
     monkeypatch.setenv("FEWTURN_DATA_DIR", str(tmp_path / "data"))
     assert cli("build", "multiwoz", "--config", "2.1", "-o", "multiwoz").status == 0
-    assert resolve_data("multiwoz") == Target("builtin", "multiwoz")
+    assert resolve_data("multiwoz") == Location("builtin", "multiwoz")
     assert load_dataset("./multiwoz", split="dev")[:] == load_dataset("multiwoz", split="validation")[:]
 
 

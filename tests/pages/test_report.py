@@ -6,7 +6,7 @@ from builders import dialogue
 
 from fewturn import compare, score, write_report
 from fewturn.dialogues.rows import to_dataset
-from fewturn.pages import report
+from fewturn.evaluation import report
 
 MARKUP = "<script>alert(1)</script><img src=x onerror='y'> {{ 7 * 7 }} &amp; \x1b[2J\u202e"
 

@@ -17,17 +17,17 @@ def test_an_adapter_is_four_files_and_loads_as_it_was_saved(shots, tiny, saved):
     names = {file.name for file in saved.iterdir()}
     assert names == {"README.md", "adapter_config.json", "adapter_model.safetensors", "fewturn.json"}
     [loaded], [trained] = Tracker.from_pretrained(saved).adapters, train(shots, base=tiny, steps=2).adapters
-    assert torch.equal(loaded.model.bank, trained.model.bank)
+    assert torch.equal(loaded.model.prompt_embeddings, trained.model.prompt_embeddings)
     assert (loaded.schema, loaded.typed, loaded.model.layout) == (trained.schema, trained.typed, trained.model.layout)
 
 
 def test_a_loaded_adapter_is_loose_from_its_file_and_one_flipped_bit_is_refused(saved, tiny, tmp_path):
     weights = shutil.copytree(saved, tmp_path / "copy") / "adapter_model.safetensors"
-    bank = Tracker.from_pretrained(weights.parent, base=tiny).adapters[0].model.bank
-    before, content = bank.clone(), weights.read_bytes()
+    prompt_embeddings = Tracker.from_pretrained(weights.parent, base=tiny).adapters[0].model.prompt_embeddings
+    before, content = prompt_embeddings.clone(), weights.read_bytes()
     with weights.open("r+b") as file:
         file.write(content[:-4] + bytes([content[-4] ^ 1]))
-    assert torch.equal(bank, before)
+    assert torch.equal(prompt_embeddings, before)
     with pytest.raises(FewturnError, match="does not match its checksum"):
         Tracker.from_pretrained(weights.parent, base=tiny)
 

@@ -45,7 +45,7 @@ def test_folds_split_before_inference_and_augmentation(shots, tiny, monkeypatch)
         runs.append((set(part["id"]), train(part, **settings)))
         return runs[-1][1]
 
-    monkeypatch.setattr(evaluation, "train", spy)
+    monkeypatch.setattr("fewturn.evaluation.folds.train", spy)
     scores = cross_validate(rows, 3, base=tiny, steps=1)
     real = {*shots["id"], "twin", "rare"}
     assert sorted(name for ids, _ in runs for name in real - ids) == sorted(real)

@@ -25,7 +25,7 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def run(shots, tiny):
     def run(rows=shots, **settings):
-        return train(rows, **{"base": tiny, "steps": 6, "augment": None} | settings).adapters[0].model.bank
+        return train(rows, **{"base": tiny, "steps": 6, "augment": None} | settings).adapters[0].model.prompt_embeddings
 
     return run
 
@@ -105,7 +105,7 @@ def test_identical_runs_at_once_do_no_harm(run, folder, monkeypatch):
     whole = run()
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     with ThreadPoolExecutor(3) as pool:
-        assert all(torch.equal(bank, whole) for bank in pool.map(lambda _: run(), range(3)))
+        assert all(torch.equal(prompt_embeddings, whole) for prompt_embeddings in pool.map(lambda _: run(), range(3)))
     assert not list(folder.iterdir())
 
 

@@ -8,7 +8,7 @@ from fewturn.dialogues.rows import to_dataset
 
 def rows_of(tracker):
     model = tracker.adapters[0].model
-    return dict(zip(model.layout.rows, model.bank, strict=True))
+    return dict(zip(model.layout.rows, model.prompt_embeddings, strict=True))
 
 
 def one(slots, text="Monday, with a bell, in Ely."):
@@ -28,13 +28,13 @@ def test_a_new_domain_starts_from_the_rows_that_it_shares(saved):
 
 def test_going_on_keeps_the_slots_adds_new_ones_and_leaves_the_first_adapter_alone(saved):
     source = Tracker.from_pretrained(saved)
-    before = source.adapters[0].model.bank.clone()
+    before = source.adapters[0].model.prompt_embeddings.clone()
     more = train(one({"BikeShop-Day": "Monday", "BikeShop-town": "Ely"}), init=source, steps=2)
     assert list(more.schema) == [*source.schema, "bikeshop-town"]
     assert all(more.schema[name] == slot for name, slot in source.schema.items())
     assert more.adapters[0].typed == source.adapters[0].typed
     assert more.base is source.base
-    assert torch.equal(source.adapters[0].model.bank, before)
+    assert torch.equal(source.adapters[0].model.prompt_embeddings, before)
 
 
 def test_a_declared_schema_and_options_lie_over_the_inherited_ones(shots, tiny):

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ..prompts import Request
+from ..prompts import GeneratorInput
 from .beams import Choice, beam_search
 from .lora import by_length, encode, mixed_precision, padded
 
@@ -30,12 +30,12 @@ class Generator:
         self.vocabulary = {domain: set(tokens.tolist()) for domain, tokens in vocabulary.items()}
         self.everything = set.union(*self.vocabulary.values())
 
-    def _input(self, request: Request) -> list[int]:
+    def _input(self, request: GeneratorInput) -> list[int]:
         text = f"System: {request.system} {request.goal}" if request.system else request.goal
         tokens: list[int] = self.tokenizer(text, verbose=False).input_ids
         return tokens[-_LONGEST_INPUT:]
 
-    def _copyable(self, request: Request) -> set[int]:
+    def _copyable(self, request: GeneratorInput) -> set[int]:
         topics = [form for domain in request.domains for form in (f"{domain}s", domain.removesuffix("s"))]
         values = [form for value in request.values for form in _forms(value)]
         tokens = self.tokenizer(
@@ -48,7 +48,7 @@ class Generator:
         spellings = (self.tokenizer(form).input_ids for word in words for form in (*_forms(word), f"{word}s"))
         return set(map(max, spellings))
 
-    def loss(self, batch: Sequence[tuple[Request, str]]) -> Tensor:
+    def loss(self, batch: Sequence[tuple[GeneratorInput, str]]) -> Tensor:
         targets = [self.tokenizer(text).input_ids for _, text in batch]
         chosen = self.everything.union(*targets, *(self._copyable(request) for request, _ in batch))
         spare = (token for token in range(self.t5.config.vocab_size) if token not in chosen)
@@ -66,15 +66,15 @@ class Generator:
             logits = hidden @ self.words[vocabulary].T
         return cross_entropy(logits[labels >= 0].float(), torch.searchsorted(vocabulary, labels[labels >= 0]))
 
-    def answer(self, requests: Sequence[Request]) -> list[list[str]]:
+    def answer(self, requests: Sequence[GeneratorInput]) -> list[list[str]]:
         inputs = {request: self._input(request) for request in requests}
-        found: dict[Request, list[str]] = {}
+        found: dict[GeneratorInput, list[str]] = {}
         for batch in by_length(requests, lambda request: len(inputs[request]), _BATCH.get(self.t5.device.type, 48)):
             found.update(zip(batch, self._write(batch, [inputs[request] for request in batch]), strict=True))
         return [found[request] for request in requests]
 
     @torch.inference_mode()
-    def _write(self, requests: Sequence[Request], inputs: Sequence[list[int]]) -> list[list[str]]:
+    def _write(self, requests: Sequence[GeneratorInput], inputs: Sequence[list[int]]) -> list[list[str]]:
         copyable = list(map(self._copyable, requests))
         vocabulary = torch.tensor(sorted(self.everything.union(*copyable)), device=self.t5.device)
 

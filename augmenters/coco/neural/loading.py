@@ -12,13 +12,13 @@ from fewturn.errors import FewturnError
 from fewturn.hardware import pick_device, pick_dtype
 from fewturn.modeling.backbone import load_t5
 
-from ..folder import EXTRAS, Record, open_folder, read_record
+from ..folder import EXTRAS, CoCoRecord, open_folder, read_record
 from .classifier import Classifier, Head
 from .generator import Generator
 from .lora import tuned
 
 
-def load_base(name: str, record: Record | None = None) -> tuple[Any, Any, str]:
+def load_base(name: str, record: CoCoRecord | None = None) -> tuple[Any, Any, str]:
     """A T5 of its own, since LoRA changes it, with its tokenizer and fingerprint. It must be that of `record`."""
     t5, tokenizer, fingerprint = load_t5(name)
     if t5.config.model_type != "t5":

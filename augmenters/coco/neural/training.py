@@ -24,8 +24,8 @@ from fewturn.modeling.folder import Weights
 from fewturn.outputs import Inputs, check_folder, replace_folder
 from fewturn.tracker.job import training_rows
 
-from ..examples import Example, Variations, made_up_wording, real_examples
-from ..folder import EXTRAS, KIND, WEIGHTS, Record, Run, locate, read_record, write_folder
+from ..examples import TurnExample, Variations, made_up_wording, real_examples
+from ..folder import EXTRAS, KIND, WEIGHTS, CoCoRecord, TrainingRun, locate, read_record, write_folder
 from ..prompts import case_for, request_for
 from ..topics import count_topics
 from ..values import NewValues
@@ -58,7 +58,7 @@ def train_coco(
     device: str | None = None,
     dtype: str | None = None,
     inputs: Inputs = (),
-) -> Record:
+) -> CoCoRecord:
     """Train the generator and the classifier, and write them to `folder`.
 
     Args:
@@ -93,7 +93,7 @@ def train_coco(
         runs = trainer.generator(exact, steps), trainer.classifier(asked, max(1, round(steps * _CLASSIFIER_STEPS)))
         if earlier:
             facts = About(name=earlier.data, license=earlier.license, credit=earlier.credit) | facts
-        record = Record(
+        record = CoCoRecord(
             base_model=name,
             base_fingerprint=trainer.fingerprint,
             data=facts.name,
@@ -110,7 +110,7 @@ def train_coco(
     return record
 
 
-def _without(dialogues: list[Dialogue], names: Iterable[str], earlier: Record | None) -> list[Dialogue]:
+def _without(dialogues: list[Dialogue], names: Iterable[str], earlier: CoCoRecord | None) -> list[Dialogue]:
     known = {domain for dialogue in dialogues for domain in dialogue.domains}
     for domain in (find_domain(name, known) for name in names):
         if earlier and domain.casefold() in map(str.casefold, earlier.domains):
@@ -131,7 +131,7 @@ class _Trainer:
     device: str | None
     dtype: str | None
     start: Path | None
-    earlier: Record | None
+    earlier: CoCoRecord | None
     folder: Path
     varied: Variations
     rng: Random
@@ -144,10 +144,10 @@ class _Trainer:
         model = with_lora(placed(t5, self.device, self.dtype), modules, rank, start)
         return model, tokenizer, load_file(start / EXTRAS) if start else {}
 
-    def _draw(self, examples: Sequence[Example], steps: int) -> Iterable[Example]:
+    def _draw(self, examples: Sequence[TurnExample], steps: int) -> Iterable[TurnExample]:
         return map(self.varied.of, islice(cycle(self.rng.sample(examples, len(examples))), steps * _BATCH))
 
-    def generator(self, examples: Sequence[Example], steps: int) -> Run:
+    def generator(self, examples: Sequence[TurnExample], steps: int) -> TrainingRun:
         started = time.process_time()
         model, tokenizer, known = self._model("generator", r".*(SelfAttention\.[qv]|EncDecAttention\.[qo]|\.wo)", 16)
         texts = ((words_of(x.domain), x.user, [p for own in x.mentions.values() for p in own]) for x in examples)
@@ -163,7 +163,7 @@ class _Trainer:
         train(model, [], loss, list(batches))
         return self._save("generator", model, vocabulary, len(examples), steps, started)
 
-    def classifier(self, examples: Sequence[Example], steps: int) -> Run:
+    def classifier(self, examples: Sequence[TurnExample], steps: int) -> TrainingRun:
         started = time.process_time()
         model, tokenizer, known = self._model("classifier", r"encoder\..*\.(q|v|wo)", 8)
         head = Head(model.config.d_model)
@@ -182,7 +182,7 @@ class _Trainer:
 
     def _save(
         self, part: str, model: Any, extras: Mapping[str, torch.Tensor], examples: int, steps: int, started: float
-    ) -> Run:
+    ) -> TrainingRun:
         model.peft_config["default"].save_pretrained(str(self.folder / part))
         lora = get_peft_model_state_dict(model, save_embedding_layers=False)
         self.weights |= {f"{part}/{WEIGHTS}": stored(lora), f"{part}/{EXTRAS}": stored(extras)}
@@ -190,4 +190,4 @@ class _Trainer:
         seconds = time.process_time() - started
         if earlier := self.earlier and getattr(self.earlier, part):
             steps, seconds = steps + earlier.steps, seconds + earlier.cpu_seconds
-        return Run(examples=examples, steps=steps, cpu_seconds=round(seconds, 1), numbers=numbers)
+        return TrainingRun(examples=examples, steps=steps, cpu_seconds=round(seconds, 1), numbers=numbers)

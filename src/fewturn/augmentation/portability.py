@@ -9,7 +9,7 @@ from fewturn.augmentation.lexicon import FUNCTION_WORDS
 from fewturn.augmentation.numerals import expressions_in, numerals_in
 from fewturn.augmentation.sampler import ValueSampler
 from fewturn.augmentation.swap.codes import Code, Email
-from fewturn.augmentation.swap.source import Label, Place, Source
+from fewturn.augmentation.swap.source import AlignedDialogue, Label, Place
 from fewturn.augmentation.swap.swapper import variables_of
 from fewturn.dialogues.align import SPEAKERS, SlotUpdate, Span, align
 from fewturn.dialogues.inference import words_of
@@ -29,7 +29,7 @@ class Analysis:
 
 
 def analyse(dialogue: Dialogue, sampler: ValueSampler) -> Analysis:
-    source = Source(dialogue, sampler)
+    source = AlignedDialogue(dialogue, sampler)
     unlabelled = [v for v in variables_of(source) if isinstance(v, Code | Email) and not v.labels]
     codes = [_span(place) for v in unlabelled if len(v.forms) == 1 for place in v.places]
     updates = align(dialogue, sampler.schema)
@@ -62,7 +62,7 @@ def _holds(outer: Span, inner: Span) -> bool:
     return outer[:2] == inner[:2] and outer.start <= inner.start and inner.end <= outer.end
 
 
-def _mend(update: SlotUpdate, label: Label, source: Source, said: list[Span]) -> bool:
+def _mend(update: SlotUpdate, label: Label, source: AlignedDialogue, said: list[Span]) -> bool:
     """Make the update's spans all the mentions of its value. False if some mention is more or less than the value."""
     if label not in source.mentions:
         return False
@@ -83,7 +83,7 @@ def _mend(update: SlotUpdate, label: Label, source: Source, said: list[Span]) ->
     return True
 
 
-def _traces(label: Label, source: Source) -> Iterator[int]:
+def _traces(label: Label, source: AlignedDialogue) -> Iterator[int]:
     """The turns that may speak of the label's value."""
     text = " ".join(label.spellings)
     own = set(words_in(text)) - FUNCTION_WORDS - set(words_of(domain_of(label.slot)).split())

@@ -18,7 +18,7 @@ from datasets.utils import are_progress_bars_disabled, disable_progress_bars, en
 import fewturn
 from fewturn import plugins
 from fewturn.augmentation.contract import Augmenter
-from fewturn.augmentation.streams import Keys, Stream, gather
+from fewturn.augmentation.streams import Keys, RowStream, gather
 from fewturn.dialogues.about import about, with_about
 from fewturn.dialogues.comprehension import from_comprehension
 from fewturn.dialogues.digests import masked_digest
@@ -110,7 +110,7 @@ def _methods(method: Method | Sequence[Method], options: dict[str, Any]) -> dict
     return taken
 
 
-def _streams(dataset: Dataset, methods: dict[type[Augmenter], dict[str, Any]], seed: int) -> Iterator[Stream]:
+def _streams(dataset: Dataset, methods: dict[type[Augmenter], dict[str, Any]], seed: int) -> Iterator[RowStream]:
     if is_comprehension(dataset):
         found = list(dict.fromkeys(row.get("domain") or "" for row in iter_rows(dataset)))
     else:
@@ -120,10 +120,10 @@ def _streams(dataset: Dataset, methods: dict[type[Augmenter], dict[str, Any]], s
         for domain in kind.domains(found, **options):
             own = select_domain(dataset, domain) if any(found) else dataset
             augmenter = kind(own, seed=seed, **options)
-            yield Stream(augmenter, augmenter.dialogues or [Dialogue(domain, (domain,), [])], seen)
+            yield RowStream(augmenter, augmenter.dialogues or [Dialogue(domain, (domain,), [])], seen)
 
 
-def _shares(streams: list[Stream], n: int, num_proc: int | None, batch_size: int) -> Iterator[pa.Table]:
+def _shares(streams: list[RowStream], n: int, num_proc: int | None, batch_size: int) -> Iterator[pa.Table]:
     """Even shares. What an exhausted stream leaves goes to the others."""
     quiet = are_progress_bars_disabled()
     disable_progress_bars()  # `map` would draw a bar for each round
@@ -140,7 +140,7 @@ def _shares(streams: list[Stream], n: int, num_proc: int | None, batch_size: int
             enable_progress_bars()
 
 
-def _count_chains(streams: list[Stream]) -> dict[str, int]:
+def _count_chains(streams: list[RowStream]) -> dict[str, int]:
     chaining = [stream for stream in streams if stream.augmenter.real_chains]
     if not chaining:
         return {}

@@ -45,7 +45,7 @@ class Keys:
         return places
 
 
-class Stream:
+class RowStream:
     """The rows of one augmenter in the order of their draws, less those in `seen`, which several streams share."""
 
     def __init__(self, augmenter: Augmenter, sources: list[Dialogue], seen: Keys) -> None:

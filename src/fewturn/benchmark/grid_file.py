@@ -10,7 +10,8 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from fewturn import plugins
 from fewturn.benchmark.grid import GROUP, Grid, Settings
-from fewturn.benchmark.runs import Source, Tested, TrackerRun
+from fewturn.benchmark.runs import TrackerRun
+from fewturn.benchmark.settings import SourceDomains, Tested
 from fewturn.benchmark.tables import overview
 from fewturn.errors import FewturnError, unknown
 from fewturn.formats.documents import read_yaml
@@ -92,6 +93,6 @@ def _validated(model: type[_Model], content: Any, place: str) -> _Model:
         problem = max(error.errors(), key=lambda found: found["type"] == "extra_forbidden")
         where = [str(part) for part in problem["loc"]]
         if problem["type"] == "extra_forbidden":
-            known = (model if len(where) == 1 else Source if where[0] == "source" else Tested).model_fields
+            known = (model if len(where) == 1 else SourceDomains if where[0] == "source" else Tested).model_fields
             raise FewturnError(f"{place}: {unknown('setting', where[-1], known)}") from None
         raise FewturnError(f"{place}: {'.'.join(where) or 'the run'} is wrong: {problem['msg']}.") from None

@@ -38,7 +38,7 @@ def commit_of(package: Path) -> str | None:
     if _git(package, "ls-files", "--full-name", "__init__.py") != "src/fewturn/__init__.py":
         return None
     commit = _git(package, "rev-parse", "HEAD")[:12]
-    edits = _git(package, "status", "--porcelain", "--", ":/", ":/!benchmarks", ":/!docs", ":/!tests")
+    edits = _git(package, "status", "--porcelain", "--", ":/", ":/!benchmarks/results", ":/!docs", ":/!tests")
     return f"{commit}-dirty" if commit and edits else commit or None
 
 

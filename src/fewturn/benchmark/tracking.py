@@ -14,7 +14,7 @@ from rapidfuzz import fuzz
 
 from fewturn.benchmark.grid import Grid, Record, Records
 from fewturn.benchmark.provenance import Stopwatch
-from fewturn.benchmark.runs import Tested, TrackerRun
+from fewturn.benchmark.settings import Tested, TrackerSettings
 from fewturn.benchmark.store import Trained, checked, track
 from fewturn.dialogues.about import about, with_about
 from fewturn.dialogues.digests import Lineage
@@ -24,7 +24,7 @@ from fewturn.dialogues.schema import Schema
 from fewturn.dialogues.shots import sample_shots, select_domain
 from fewturn.dialogues.splits import pick_split, refuse_test_split
 from fewturn.errors import FewturnError
-from fewturn.evaluation import familiar_domains, involving, refuse_overlap
+from fewturn.evaluation.checks import familiar_domains, involving, refuse_overlap
 from fewturn.formats.schema_file import read_schema, sheet_domain
 from fewturn.loading.load import load_dataset, resolve_data
 from fewturn.scoring.score import score, values_by_slot
@@ -39,7 +39,7 @@ _SAME_TEXT = 85
 """The least similarity, of 100, between two releases of one dialogue, which may be tokenised differently."""
 
 
-def measure(run: TrackerRun, finished: Records) -> Record:
+def measure(run: TrackerSettings, finished: Records) -> Record:
     gold = _tested(run, run.test)
     relabelled = {name: _relabelled(gold, _tested(run, source)) for name, source in run.labels.items()}
     record: Record = {}
@@ -84,7 +84,7 @@ def save_adapters(grid: Grid, finished: Records, folder: Path) -> Iterator[Path]
     """Write the adapter of each finished run that trained one as `folder/RUN`, with its scores on its card."""
     entries = {}
     for name, record in finished.items():
-        if isinstance(run := grid.runs[name], TrackerRun) and not run.adapters:
+        if isinstance(run := grid.runs[name], TrackerSettings) and not run.adapters:
             entries[name] = Trained(record["training"]["key"], checked(run.train))
             if not entries[name].ready:
                 raise FewturnError(f"The cache has no adapter for {name}. Delete its record and run it again.")
@@ -110,7 +110,7 @@ def _builtin(name: str, config: str | None, data_dir: str | None) -> DatasetDict
     return load_dataset(name, config)
 
 
-def _load(run: TrackerRun, data: str, config: str | None, split: str | None) -> Any:
+def _load(run: TrackerSettings, data: str, config: str | None, split: str | None) -> Any:
     if resolve_data(data).kind == "builtin" and (split is None or split in load_builtin(data, config)):
         return load_builtin(data, config)[split] if split else load_builtin(data, config)
     return load_dataset(
@@ -118,7 +118,7 @@ def _load(run: TrackerRun, data: str, config: str | None, split: str | None) -> 
     )
 
 
-def _tested(run: TrackerRun, source: Tested) -> Dataset:
+def _tested(run: TrackerSettings, source: Tested) -> Dataset:
     config = source.config or (None if source.data else run.config)
     rows = pick_split(_load(run, source.data or run.data, config, source.split), "test")
     require_labels(iter_dialogues(rows), "scoring")
@@ -130,7 +130,7 @@ def _tested(run: TrackerRun, source: Tested) -> Dataset:
     return sample_shots(rows, n=wanted).skip(source.skip)
 
 
-def _shots(run: TrackerRun, gold: Dataset) -> tuple[Dataset, list[str]]:
+def _shots(run: TrackerSettings, gold: Dataset) -> tuple[Dataset, list[str]]:
     """The rows to learn from, and the ids of those that were left out because they overlap `gold`."""
     rows = _learnt_from(run)
     if run.shots:
@@ -142,7 +142,7 @@ def _shots(run: TrackerRun, gold: Dataset) -> tuple[Dataset, list[str]]:
     return (rows.select([]), []) if run.shots == 0 else _apart(rows, gold)
 
 
-def _learnt_from(run: TrackerRun) -> Dataset:
+def _learnt_from(run: TrackerSettings) -> Dataset:
     refuse_test_split(run.split)
     return pick_split(_load(run, run.data, run.config, run.split), "learn")
 
@@ -157,7 +157,7 @@ def _apart(rows: Dataset, gold: Dataset) -> tuple[Dataset, list[str]]:
     return rows.select(list(kept)), left_out
 
 
-def _source(run: TrackerRun, gold: Dataset) -> Trained | None:
+def _source(run: TrackerSettings, gold: Dataset) -> Trained | None:
     """The adapter that `run` starts from, if it names one."""
     if not (source := run.source):
         return None
@@ -170,11 +170,11 @@ def _source(run: TrackerRun, gold: Dataset) -> Trained | None:
     return Trained.on(_apart(rows, gold)[0], run.seed, checked(source.train))
 
 
-def _trained(run: TrackerRun, shots: Dataset, source: Trained | None) -> Trained:
+def _trained(run: TrackerSettings, shots: Dataset, source: Trained | None) -> Trained:
     return Trained.on(shots, run.seed, checked(run.train) | ({"init": source.folder / "adapter"} if source else {}))
 
 
-def _adapter_of(run: TrackerRun, record: Record | None) -> Trained:
+def _adapter_of(run: TrackerSettings, record: Record | None) -> Trained:
     """The very adapter that `record` was measured on, while the cache has it."""
     if record and (entry := Trained(record["training"]["key"], checked(run.train))).ready:
         return entry

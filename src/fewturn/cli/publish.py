@@ -36,7 +36,7 @@ def build(
     domain: Annotated[str | None, typer.Option(help="The domain of a sheet whose columns give none.")] = None,
 ) -> None:
     """Write a versioned data set folder that stock `datasets` opens."""
-    from fewturn.hub import build as building
+    from fewturn.building import build as building
 
     show(
         building.build(

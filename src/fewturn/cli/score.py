@@ -81,7 +81,7 @@ def present(result: "Scores | Comparison", as_json: bool, report: Path | None, n
     """Print the figures before writing their report, so that a full disk does not cost them."""
     show(json.dumps(result.to_dict(), indent=2) if as_json else result)
     if report:
-        from fewturn.pages.report import write_report
+        from fewturn.evaluation.report import write_report
 
         write_report(result, report, name=name, inputs=inputs)
 

@@ -61,9 +61,9 @@ def stress(
     if not adapters and (revision or base):
         raise FewturnError(f"--{'revision' if revision else 'base'} has no effect without --adapter. Leave it out.")
 
+    from fewturn.evaluation.stress import run
     from fewturn.formats.schema_file import sheet_domain
     from fewturn.formats.write import write_file, writer_for
-    from fewturn.robustness import run
 
     system: Any = _imported(function) if function else None
     source = getattr(sys.modules.get(getattr(system, "__module__", "")), "__file__", None)

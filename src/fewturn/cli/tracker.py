@@ -214,7 +214,7 @@ def evaluate(
     if report:
         check_file(report, inputs)
 
-    from fewturn import evaluation
+    import fewturn
     from fewturn.formats.schema_file import sheet_domain
     from fewturn.scoring.score import values_by_slot
 
@@ -225,12 +225,12 @@ def evaluate(
         dataset = open_data(data, config, split, "test", named)
         learnt = open_data(trained_on, None, None, "learn", named) if trained_on else None
         seen = None if learnt is None else values_by_slot(learnt)
-        scores = evaluation.evaluate(tracker, dataset, domain=domain, profile=profile, seen=seen, trained_on=learnt)
+        scores = fewturn.evaluate(tracker, dataset, domain=domain, profile=profile, seen=seen, trained_on=learnt)
         if record and adapters and launched_group().is_main:
             tracker.save_pretrained(adapters[0])
     else:
         dataset = open_data(data, config, split, "learn", domain_for_sheets(domain, schema))
-        scores = evaluation.cross_validate(
+        scores = fewturn.cross_validate(
             dataset, folds, domain=domain, profile=profile, seed=seed, **training, **hardware
         )
     if launched_group().is_main:

@@ -173,3 +173,10 @@ def read_zip(path: str | Path) -> Archive:
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def blob_sha1(path: Path) -> str:
+    """The checksum that git gives a file."""
+    with path.open("rb") as file:
+        header = b"blob %d\0" % path.stat().st_size
+        return hashlib.file_digest(file, lambda: hashlib.sha1(header, usedforsecurity=False)).hexdigest()

@@ -1,1 +1,1 @@
-"""Building, describing and publishing data sets and adapters."""
+"""The Hub: pulling, pushing and cards."""

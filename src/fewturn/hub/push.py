@@ -11,11 +11,11 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, Re
 import fewturn
 from fewturn.dialogues.about import UNSTATED
 from fewturn.errors import FewturnError
+from fewturn.formats.documents import blob_sha1
 from fewturn.formats.folder import file_sha256, read_manifest, side_file
 from fewturn.hub.cards import loading_from
+from fewturn.hub.pull import hub_errors
 from fewturn.hub.uploads import KINDS, prepare
-from fewturn.loading.download import blob_sha1
-from fewturn.loading.remote import hub_errors
 from fewturn.outputs import CARD_FILE, SIDE_FILE
 
 log = logging.getLogger(__name__)

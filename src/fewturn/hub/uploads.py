@@ -16,7 +16,7 @@ from fewturn.errors import FewturnError
 from fewturn.formats.folder import DATA_FILE, SCHEMA_FILE, file_sha256, read_manifest, side_file
 from fewturn.hub.cards import LABELS_DIGEST
 from fewturn.hub.metadata import acceptable
-from fewturn.loading.remote import ADAPTER_FILES, HEADS, RepoType
+from fewturn.hub.pull import ADAPTER_FILES, HEADS, RepoType
 from fewturn.outputs import CARD_FILE, CARD_MARKS, SIDE_FILE
 
 log = logging.getLogger(__name__)

@@ -12,8 +12,9 @@ from datasets import Dataset, DatasetDict
 from fewturn.dialogues.about import about, with_about
 from fewturn.errors import FewturnError
 from fewturn.formats.corpus import in_bulk
+from fewturn.formats.documents import blob_sha1
 from fewturn.loading.cache import cached, code_digest
-from fewturn.loading.download import blob_sha1, download
+from fewturn.loading.download import download
 from fewturn.loading.script import Script, Sources, load_script
 
 UNOFFICIAL = "-unofficial"

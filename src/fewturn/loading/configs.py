@@ -8,7 +8,7 @@ from datasets.utils.metadata import MetadataConfigs
 from huggingface_hub import DatasetCard
 
 from fewturn.errors import FewturnError, unknown
-from fewturn.loading.remote import CARD_FILE
+from fewturn.outputs import CARD_FILE
 
 
 def configured_files(folder: Path, name: str, config: str | None) -> tuple[str, dict[str, list[Path]]] | None:

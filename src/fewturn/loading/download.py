@@ -1,6 +1,5 @@
 """Fetching pinned files. A file reaches the cache only whole and verified."""
 
-import hashlib
 import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +9,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from fewturn.errors import FewturnError
-from fewturn.loading.cache import cache_folder
+from fewturn.formats.documents import blob_sha1
+from fewturn.loading.names import cache_folder
 from fewturn.loading.script import Pinned
 from fewturn.outputs import replace_file
 from fewturn.terminal import progress
@@ -19,13 +19,6 @@ MAX_BYTES = 100 * 2**20
 """GitHub stores no larger file."""
 
 log = logging.getLogger(__name__)
-
-
-def blob_sha1(path: Path) -> str:
-    """The checksum that git gives a file."""
-    with path.open("rb") as file:
-        header = b"blob %d\0" % path.stat().st_size
-        return hashlib.file_digest(file, lambda: hashlib.sha1(header, usedforsecurity=False)).hexdigest()
 
 
 def download(pins: Sequence[Pinned], name: str) -> dict[str, Path]:

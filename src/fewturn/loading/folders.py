@@ -17,7 +17,7 @@ from fewturn.formats.folder import Reader
 from fewturn.formats.registry import formats
 from fewturn.formats.schema_file import read_schema, sheet_domain
 from fewturn.loading.configs import configured_files
-from fewturn.loading.in_hand import read_in_hand
+from fewturn.loading.in_memory import read_in_memory
 from fewturn.outputs import SIDE_FILE
 
 _DATA_FILE = re.compile(r"\.(jsonl?|ndjson|parquet|[ct]sv|xlsx|zip)(\.gz)?$", re.IGNORECASE)
@@ -61,7 +61,7 @@ def _read(files: Files, folder: Path, domain: str | None, read: Reader) -> Datas
             saved = load_from_disk(folder)
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise FewturnError(f"{folder} is a damaged `save_to_disk` folder ({error}). Save it again.") from None
-        return read_in_hand(saved, str(folder), domain)
+        return read_in_memory(saved, str(folder), domain)
     for layout in formats().values():
         if isinstance(layout, CorpusFormat) and layout.recognises_corpus(files):
             return layout.read_corpus(files)

@@ -14,8 +14,8 @@ from fewturn.formats.read import read_file
 from fewturn.formats.schema_file import SchemaSource, read_schema, sheet_domain
 from fewturn.loading.builtin import run_script
 from fewturn.loading.folders import read_plain_folder
-from fewturn.loading.in_hand import read_in_hand
-from fewturn.loading.names import Target, resolve
+from fewturn.loading.in_memory import read_in_memory
+from fewturn.loading.names import Location, resolve
 from fewturn.loading.script import load_script, script_names
 from fewturn.loading.streams import as_stream, stream_file
 
@@ -49,7 +49,7 @@ def load_dataset(
     elif config or data_dir or revision:
         raise FewturnError("Rows that are already loaded take no config, data_dir or revision. Leave those out.")
     else:
-        data, source = read_in_hand(source, "data", domain), "data"
+        data, source = read_in_memory(source, "data", domain), "data"
     if not isinstance(data, DatasetDict):
         # As in `datasets`, rows with no split answer to "train".
         if split is not None and (split_named(split) or split) not in ("train", split_of(Path(source).name)):
@@ -63,13 +63,13 @@ def load_dataset(
     return _finished(data[name], declared, streaming)
 
 
-def resolve_data(source: str | Path) -> Target:
+def resolve_data(source: str | Path) -> Location:
     """What `source` names. A folder that `build` made of a built-in, under its name, counts as that built-in."""
     return resolve(source, script_names(), "data set", lambda path: is_built(path, path.name))
 
 
 def _open(
-    target: Target,
+    target: Location,
     config: str | None,
     split: str | None,
     domain: str | None,
@@ -85,7 +85,7 @@ def _open(
         return run_script(load_script(target.name), config, data_dir)
     path = Path(target.name)
     if target.kind == "hub":
-        from fewturn.loading.remote import pull
+        from fewturn.hub.pull import pull
 
         path = pull(target.name, "dataset", revision)
     if side_file(path).get("kind") == "adapter":

@@ -15,7 +15,7 @@ _FILE_NAME = re.compile(r"\.(jsonl?|ndjson|parquet|[ct]sv|xlsx?|zip|gz|txt|ya?ml
 
 
 @dataclass(frozen=True)
-class Target:
+class Location:
     kind: Literal["builtin", "path", "hub"]
     name: str
     """The bare built-in name, the path, or the Hub id."""
@@ -34,7 +34,7 @@ def model_name(name: str | Path) -> str:
 
 def resolve(
     source: str | Path, builtins: Collection[str], what: str, same: Callable[[Path], bool] = lambda path: False
-) -> Target:
+) -> Location:
     """Decide what `source` names; `what` is the word for it in an error.
 
     A bare name that is both built in and on disk is an error, unless `same` says that the two are one thing.
@@ -50,12 +50,12 @@ def resolve(
                 f"{text!r} is both a built-in {what} and a {local} here. "
                 f"Write ./{text} for the {local}, or {_BUILT_IN}{text} for the built-in."
             )
-        return Target("builtin", bare)
+        return Location("builtin", bare)
     if path.exists():
-        return Target("path", str(path))
+        return Location("path", str(path))
     if isinstance(source, str) and not _FILE_NAME.search(text):
         if re.fullmatch(r"\w[\w.-]*", bare):
             raise unknown(f"file, folder or built-in {what}", bare, builtins)
         if _HUB_ID.fullmatch(text):
-            return Target("hub", text)
+            return Location("hub", text)
     raise FewturnError(f"There is no file or folder {text}. Check the path; the current folder is {Path.cwd()}.")

@@ -13,7 +13,7 @@ from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoModelForTextEnco
 
 from fewturn.errors import FewturnError
 from fewturn.hardware import pick_device, pick_dtype, quiet_loading
-from fewturn.loading.remote import out_of_reach
+from fewturn.hub.pull import out_of_reach
 from fewturn.modeling.kernels import tune
 
 

@@ -9,7 +9,7 @@ from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from fewturn.errors import FewturnError
 from fewturn.hardware import quiet_loading
-from fewturn.loading.remote import out_of_reach
+from fewturn.hub.pull import out_of_reach
 from fewturn.reader.windows import MAX_WINDOW, Window, stack
 
 DEFAULT_BASE = "deepset/roberta-base-squad2"

@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 
 from fewturn.errors import FewturnError
 from fewturn.hub.cards import hub_license, render
-from fewturn.loading.remote import file_of_model, is_hub_id, pull
+from fewturn.hub.pull import file_of_model, is_hub_id, pull
 from fewturn.modeling.folder import ADAPTER_WEIGHTS, ModelFolder, write_model
 from fewturn.outputs import CARD_FILE, SIDE_FILE
 from fewturn.reader.backbone import DEFAULT_BASE
@@ -25,7 +25,7 @@ _LICENSES = {DEFAULT_BASE: "cc-by-4.0"}
 """For when the base's card is out of reach."""
 
 
-class Origin(BaseModel):
+class SourceModel(BaseModel):
     """Someone else's model that a reader was made from."""
 
     name: str
@@ -33,7 +33,7 @@ class Origin(BaseModel):
     notices: list[str]
 
 
-class Record(BaseModel):
+class ReaderRecord(BaseModel):
     """The side file. It holds no text of the training dialogues."""
 
     base_model: str
@@ -47,7 +47,7 @@ class Record(BaseModel):
     license: str = ""
     credit: str = ""
     """Both are those of the training data."""
-    origins: list[Origin] = []
+    origins: list[SourceModel] = []
 
 
 def open_reader(name: str, revision: str | None) -> ModelFolder | None:
@@ -61,7 +61,7 @@ def open_reader(name: str, revision: str | None) -> ModelFolder | None:
         return None
     folder = ModelFolder.open(side.parent, name, KIND, FORMAT, "reader train")
     checksums = folder.side.get("checksums")
-    if folder.record(Record).adapter and not path.is_dir():
+    if folder.record(ReaderRecord).adapter and not path.is_dir():
         pull(name, "model", revision)
     for file in checksums if isinstance(checksums, dict) else ():
         file_of_model(name, file, revision)
@@ -80,7 +80,7 @@ def load_adapter(base: Any, folder: ModelFolder) -> Any:
         raise folder.damaged(str(error).partition("\n")[0]) from None
 
 
-def describe(draft: Path, record: Record, source: str) -> None:
+def describe(draft: Path, record: ReaderRecord, source: str) -> None:
     """Add the side file and the card to the weights in `draft`. `source` is the name by which the card loads them."""
     base = _public_name(record.base_model)
     kept = {"origins": origins(record), "base_model": record.base_model if record.adapter else base}
@@ -97,7 +97,7 @@ def describe(draft: Path, record: Record, source: str) -> None:
     write_model(draft, {"format": FORMAT, **record.model_dump()}, {}, card)
 
 
-def origins(record: Record) -> list[Origin]:
+def origins(record: ReaderRecord) -> list[SourceModel]:
     """As noted when the reader was trained, or else from the card and the licence files of its base."""
     if record.origins:
         return record.origins
@@ -108,7 +108,7 @@ def origins(record: Record) -> list[Origin]:
         stated = card and (metadata_load(card) or {}).get("license")
     license = " AND ".join(map(str, stated)) if isinstance(stated, list) else str(stated or _LICENSES.get(name, ""))
     texts = [path.read_text(encoding="utf-8", errors="replace") for path in notices if path]
-    return [Origin(name=_public_name(name), license=license, notices=texts)]
+    return [SourceModel(name=_public_name(name), license=license, notices=texts)]
 
 
 def _public_name(model: str) -> str:

@@ -30,7 +30,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Mistake:
+class WrongAnswer:
     id: str
     slot: str
     kind: str
@@ -41,7 +41,7 @@ class Mistake:
 @dataclass(frozen=True)
 class ReaderScores(Score):
     slots: dict[str, Score]
-    mistakes: list[Mistake]
+    mistakes: list[WrongAnswer]
 
     @property
     def errors(self) -> dict[str, int]:
@@ -82,7 +82,7 @@ def score_rows(rows: Sequence[Row], answers: Mapping[str, str]) -> ReaderScores:
         by_slot.setdefault(row["slot"], []).append((_f1(gold, words), gold == words))
         if gold != words:
             kind = _kind(gold, words, in_dialogue[row["context"]])
-            mistakes.append(Mistake(row["id"], row["slot"], kind, nearest, answer))
+            mistakes.append(WrongAnswer(row["id"], row["slot"], kind, nearest, answer))
     total = _mean([result for results in by_slot.values() for result in results])
     slots = {slot: _mean(by_slot[slot]) for slot in sorted(by_slot) if slot}
     return ReaderScores(**vars(total), slots=slots, mistakes=mistakes)

@@ -25,7 +25,7 @@ from fewturn.outputs import Inputs, replace_folder, surviving
 from fewturn.processes import own_device
 from fewturn.reader.backbone import DEFAULT_BASE, load_base, span_logits, window_size
 from fewturn.reader.decoding import Candidates
-from fewturn.reader.folder import KIND, Record, describe, load_adapter, open_reader
+from fewturn.reader.folder import KIND, ReaderRecord, describe, load_adapter, open_reader
 from fewturn.reader.questions import question_rows
 from fewturn.reader.windows import Window, cut
 from fewturn.terminal import progress
@@ -37,10 +37,10 @@ _BATCH = 8
 class Reader:
     """Answers questions about a dialogue with spans of it. Make one with `from_pretrained` or `train`."""
 
-    def __init__(self, model: Any, tokenizer: Any, record: Record, at_hand: Lineage | None = None) -> None:
-        """`at_hand` is what this machine knows of the training dialogues, beyond the record."""
+    def __init__(self, model: Any, tokenizer: Any, record: ReaderRecord, local_lineage: Lineage | None = None) -> None:
+        """`local_lineage` is what this machine knows of the training dialogues, beyond the record."""
         self.model, self.tokenizer, self.record = model, tokenizer, record
-        self.lineage = Lineage(frozenset(record.digests)).knowing(at_hand or Lineage())
+        self.lineage = Lineage(frozenset(record.digests)).knowing(local_lineage or Lineage())
 
     @classmethod
     def from_pretrained(
@@ -49,7 +49,7 @@ class Reader:
         """A saved reader or any extractive question-answering model, from a folder or the Hub."""
         name, target = model_name(surviving(name)), pick_device(own_device(device))
         folder = open_reader(name, revision)
-        record = folder.record(Record) if folder else Record(base_model=name)
+        record = folder.record(ReaderRecord) if folder else ReaderRecord(base_model=name)
         if folder and record.adapter:
             base, tokenizer = load_base(record.base_model, pick_dtype(target))
             model = load_adapter(base, folder)

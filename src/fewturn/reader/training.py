@@ -23,7 +23,7 @@ from fewturn.loading.names import model_name
 from fewturn.modeling import loop
 from fewturn.processes import Group
 from fewturn.reader.backbone import DEFAULT_BASE, span_logits
-from fewturn.reader.folder import Record, origins
+from fewturn.reader.folder import ReaderRecord, origins
 from fewturn.reader.questions import dialogues_of, overlapping, question_rows
 from fewturn.reader.reader import Reader
 from fewturn.reader.windows import Window
@@ -73,7 +73,7 @@ def train(
     learnt = {context_digest(row["context"]) for row in rows}
     lineage = reader.lineage | Lineage.of(dialogue for dialogue in dialogues_of(dataset) if dialogue.digest() in learnt)
     facts = About(license=reader.record.license, credit=reader.record.credit) | about(dataset)
-    record = Record(
+    record = ReaderRecord(
         base_model=model_name(base),
         adapter=True,
         allow_empty=any(not row["answers"]["text"] for row in rows),

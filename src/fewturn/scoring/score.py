@@ -46,8 +46,7 @@ def score(
         seen: Each slot's training values, or a function of a slot and a normalised value. It splits the F1.
         protocol: A note for the signature, such as how the predictions were made.
     """
-    if profile not in PROFILES:
-        raise unknown("profile", profile, PROFILES)
+    check_profile(profile)
     domains = sorted({name.casefold() for name in ([domain] if isinstance(domain, str) else domain or ())})
     sides = spooled(gold), spooled(predicted)
     facts = sides[0].facts
@@ -102,6 +101,11 @@ def score(
         signature="|".join(f"{key}:{value}" for key, value in signature.items()),
         outcomes=outcomes if isinstance(gold, Spool) else tuple(outcomes),
     )
+
+
+def check_profile(profile: str) -> None:
+    if profile not in PROFILES:
+        raise unknown("profile", profile, PROFILES)
 
 
 def values_by_slot(dataset: Dataset) -> dict[str, set[str]]:

@@ -16,7 +16,7 @@ from fewturn.modeling.folder import Weights
 from fewturn.tracker.updates import Update
 
 
-class Origin(BaseModel):
+class SourceAdapter(BaseModel):
     """An adapter whose prompts another started from."""
 
     domains: list[str]
@@ -39,7 +39,7 @@ class Training(BaseModel):
     seconds: FiniteFloat = 0.0
     license: str = ""
     credit: str = ""
-    origins: list[Origin] = []
+    origins: list[SourceAdapter] = []
     digests: list[str]
     """The masked ones of all the dialogues behind the adapter, its origins' too, for `evaluate` to refuse."""
 
@@ -105,12 +105,12 @@ class Adapter(ABC):
     """What `evaluate` measured, for the card."""
     seen: dict[str, set[str]] | None = None
     """The training values. They are never saved, so a loaded adapter has none."""
-    at_hand: Lineage = field(default_factory=Lineage)
+    local_lineage: Lineage = field(default_factory=Lineage)
     """What this machine knows of the training dialogues. It is never saved in the folder."""
 
     @property
     def lineage(self) -> Lineage:
-        return Lineage(frozenset(self.training.digests)).knowing(self.at_hand)
+        return Lineage(frozenset(self.training.digests)).knowing(self.local_lineage)
 
     @property
     @abstractmethod

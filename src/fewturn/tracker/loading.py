@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from fewturn.errors import FewturnError, unknown
-from fewturn.loading.names import Target, resolve
+from fewturn.loading.names import Location, resolve
 from fewturn.modeling.folder import kind_of
 from fewturn.outputs import SIDE_FILE, surviving
 from fewturn.processes import own_device
@@ -40,7 +40,7 @@ def load_base(base: str | Path | Base, device: str | None = None, dtype: str | N
 
 def base_folder(base: str | Path) -> Path:
     """Where a dialogue-trained base of that name would be. One on the Hub is pulled."""
-    from fewturn.loading.remote import file_of_model, pull
+    from fewturn.hub.pull import file_of_model, pull
 
     folder = shipped.base_folder(str(base)) or Path(surviving(base)).expanduser()
     if folder.exists() or str(base).startswith("fewturn/") or not (side := file_of_model(str(base), SIDE_FILE)):
@@ -83,9 +83,9 @@ def load_adapters(
     return loaded
 
 
-def _folder(target: Target, revision: str | None) -> Path:
+def _folder(target: Location, revision: str | None) -> Path:
     if target.kind == "hub":
-        from fewturn.loading.remote import pull
+        from fewturn.hub.pull import pull
 
         return pull(target.name, "model", revision)
     return shipped.folder(target.name) if target.kind == "builtin" else Path(target.name)

@@ -93,7 +93,7 @@ def restore(folder: ModelFolder, find_base: Callable[[str], Base]) -> Adapter:
         raise wrong_base(folder.name, side.base_model, side.base_fingerprint, base)
     scores = [entry.model_dump(mode="json") for entry in side.scores]
     common = {"schema": schema, "typed": frozenset(side.typed), "training": side.training, "scores": scores}
-    common["at_hand"] = wordings.recall(folder.path)
+    common["local_lineage"] = wordings.recall(folder.path)
     if (side.method == "onepass") != hasattr(base, "speller"):
         raise folder.damaged(f"{SIDE_FILE} has a bad method")
     if side.method == "onepass":

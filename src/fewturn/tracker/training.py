@@ -92,7 +92,7 @@ def train(
     default = loading.GENERATIVE_BASE if _generative_only(options) else loading.DEFAULT_BASE
     adapter = _trained(job, start.base if start else loading.load_base(base or default, device, dtype), options)
     adapter.training.seconds = round(adapter.training.seconds + time.monotonic() - started, 1)
-    adapter.at_hand = lineage
+    adapter.local_lineage = lineage
     adapter.seen = None if start else values_by_slot(dataset)  # what an earlier adapter saw is not known
     return Tracker([adapter])
 

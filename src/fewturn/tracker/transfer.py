@@ -12,7 +12,7 @@ from fewturn.dialogues.respelling import respelled
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
-from fewturn.tracker.adapter import Adapter, Base, Origin
+from fewturn.tracker.adapter import Adapter, Base, SourceAdapter
 from fewturn.tracker.loading import load_adapters
 from fewturn.tracker.tracker import Tracker
 
@@ -46,7 +46,7 @@ def with_inherited_slots(start: Adapter, rows: Dataset) -> Dataset:
     return to_dataset(respelled(dialogues, schema), replace(facts, schema=schema))
 
 
-def origins(start: Adapter) -> list[Origin]:
+def origins(start: Adapter) -> list[SourceAdapter]:
     """The adapters behind one that starts from `start`, earliest first."""
     facts = start.training.model_dump(include={"dialogues", "license", "credit"})
-    return [*start.training.origins, Origin(domains=list(start.schema.domains), **facts)]
+    return [*start.training.origins, SourceAdapter(domains=list(start.schema.domains), **facts)]

@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA
 from fewturn.augmentation import invent
 from fewturn.augmentation.kinds import QUANTITIES
 from fewturn.augmentation.surface import cased_like
-from fewturn.augmentation.swap.source import Draw, Label, Place, Source, Variable, grouped, is_said
+from fewturn.augmentation.swap.source import AlignedDialogue, Draw, Label, Place, Variable, grouped, is_said
 from fewturn.dialogues.spellings.contacts import as_dictated, phone_readings
 
 _ATTEMPTS = 6
@@ -26,7 +26,7 @@ def _characters(text: str) -> str:
 class Code(Variable):
     """Redrawn character by character, so that each spacing and each quoted part follows."""
 
-    def __init__(self, source: Source, places: list[Place], labels: Sequence[Label], example: str) -> None:
+    def __init__(self, source: AlignedDialogue, places: list[Place], labels: Sequence[Label], example: str) -> None:
         super().__init__(source, places, labels)
         self.example, self.sampler, self.lettered = example, source.sampler, bool(re.search("[A-Za-z]", example))
         self.marks = [at for at, character in enumerate(example) if _characters(character)]
@@ -54,7 +54,7 @@ class Email(Variable):
         return [cased_like(form, new) if form.isupper() else new for form in self.forms]
 
 
-def emails(source: Source) -> Iterator[Variable]:
+def emails(source: AlignedDialogue) -> Iterator[Variable]:
     found: dict[str, list[Place]] = {}
     for place, match in source.search(_EMAIL):
         found.setdefault(match[0].lower(), []).append(place)
@@ -73,7 +73,7 @@ def emails(source: Source) -> Iterator[Variable]:
             yield from () if limited else [Email(source, places, labels)]
 
 
-def codes(source: Source) -> Iterator[Variable]:
+def codes(source: AlignedDialogue) -> Iterator[Variable]:
     labelled = source.of_kind("code", "phone")
     groups = grouped(labelled, {label: set(map(_characters, label.spellings)) for label in labelled})
     found = [(max(labels[0].spellings, key=_figures), labels) for labels in groups]
@@ -103,7 +103,7 @@ def _is_typed(example: str) -> bool:
     return example.isascii() and _characters(as_dictated(example)) == _characters(example) and len(example) > 2
 
 
-def _claim(source: Source, example: str, labels: Sequence[Label]) -> list[Place]:
+def _claim(source: AlignedDialogue, example: str, labels: Sequence[Label]) -> list[Place]:
     spellings = {_characters(text) for text in (example, *(s for label in labels for s in label.spellings))} - {""}
     spaced = ("[ ()./-]{0,2}".join(spelling) for spelling in sorted(spellings, key=len, reverse=True))
     any_spelling = "|".join(spaced) or "(?!)"
@@ -113,7 +113,7 @@ def _claim(source: Source, example: str, labels: Sequence[Label]) -> list[Place]
     return places
 
 
-def _unlabelled(source: Source) -> list[str]:
+def _unlabelled(source: AlignedDialogue) -> list[str]:
     amounts = {re.sub(r"\D", "", s) for x in source.of_kind(*QUANTITIES, "date", "time") for s in x.spellings}
     found = [match[0] for _, match in source.search(_PHONE) if phone_readings(match[0])]
     for place, match in source.search(_REFERENCE):
@@ -122,7 +122,7 @@ def _unlabelled(source: Source) -> list[str]:
     return [text for text in dict.fromkeys(found) if re.sub(r"\D", "", text) not in amounts - {""}]
 
 
-def _parts(source: Source, example: str, places: list[Place]) -> list[Place] | None:
+def _parts(source: AlignedDialogue, example: str, places: list[Place]) -> list[Place] | None:
     """Where its end is quoted, as in "ending 4471". None if some other text comes close to the code."""
     own = _characters(example[invent.fixed_prefix(example) :])
     endings = (match for match in source.search(re.compile(r"(?<![\w£$€.,:])\d{3,}(?![\w]|[.,:]\d)")))

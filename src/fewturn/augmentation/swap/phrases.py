@@ -11,7 +11,7 @@ from fewturn.augmentation.lexicon import FUNCTION_WORDS
 from fewturn.augmentation.sampler import Known
 from fewturn.augmentation.shapes import frame_of
 from fewturn.augmentation.surface import cased_like
-from fewturn.augmentation.swap.source import Draw, Label, Place, Source, Variable, grouped, is_said
+from fewturn.augmentation.swap.source import AlignedDialogue, Draw, Label, Place, Variable, grouped, is_said
 from fewturn.dialogues.inference import words_of
 from fewturn.dialogues.mentions import find
 from fewturn.dialogues.model import domain_of
@@ -31,7 +31,9 @@ _ALTERNATIVES = re.compile(r"\b(or|either|both|other|also)\b", re.IGNORECASE)
 class Phrase(Variable):
     """One value. Each of its spellings becomes the one new value, in that spelling's letter case."""
 
-    def __init__(self, source: Source, places: list[Place], labels: Sequence[Label], options: list[Known]) -> None:
+    def __init__(
+        self, source: AlignedDialogue, places: list[Place], labels: Sequence[Label], options: list[Known]
+    ) -> None:
         super().__init__(source, places, labels)
         self.kind, self.example, self.options = labels[0].kind, labels[0].spellings[0], options
         closed = [label for label in labels if source.sampler.is_closed(label.slot)]
@@ -54,7 +56,7 @@ class Phrase(Variable):
         return self.forms
 
 
-def find_phrases(source: Source) -> list[tuple[list[Label], list[Place]]]:
+def find_phrases(source: AlignedDialogue) -> list[tuple[list[Label], list[Place]]]:
     """Each value in words with its mentions, which are claimed. The longest wins where two overlap."""
     groups = grouped(source.of_kind(*KINDS, "person"))
     hits = sorted(
@@ -72,7 +74,7 @@ def find_phrases(source: Source) -> list[tuple[list[Label], list[Place]]]:
     return list(zip(groups, map(sorted, places), strict=True))
 
 
-def _spellings(source: Source, labels: Sequence[Label]) -> set[str]:
+def _spellings(source: AlignedDialogue, labels: Sequence[Label]) -> set[str]:
     own = {spelling for label in labels for spelling in label.spellings}
     keys = set(map(normalize, own))
     for label in labels:
@@ -82,7 +84,7 @@ def _spellings(source: Source, labels: Sequence[Label]) -> set[str]:
     return own
 
 
-def phrases(source: Source, found: list[tuple[list[Label], list[Place]]]) -> Iterator[Variable]:
+def phrases(source: AlignedDialogue, found: list[tuple[list[Label], list[Place]]]) -> Iterator[Variable]:
     for labels, places in found:
         kinds = {label.kind for label in labels}
         if "person" in kinds or not all(_is_plain(source, label, places) for label in labels):
@@ -96,7 +98,7 @@ def phrases(source: Source, found: list[tuple[list[Label], list[Place]]]) -> Ite
             yield Phrase(source, places, labels, options)
 
 
-def _is_plain(source: Source, label: Label, places: list[Place]) -> bool:
+def _is_plain(source: AlignedDialogue, label: Label, places: list[Place]) -> bool:
     """Whether the label follows from its mentions, whatever the value means: "the van" picks no other vehicle."""
     lines = {place.line for place in places}
     if not is_said(label, places) or (label.dropped is not None and 2 * label.dropped + 1 not in lines):
@@ -113,7 +115,7 @@ def _is_plain(source: Source, label: Label, places: list[Place]) -> bool:
     return not referring and (label.kind != "words" or last == 2 * label.turn or label.spellings[0].istitle())
 
 
-def _is_whole(source: Source, labels: Sequence[Label], places: list[Place]) -> bool:
+def _is_whole(source: AlignedDialogue, labels: Sequence[Label], places: list[Place]) -> bool:
     """Whether the places are the value's only trace: no part of it, other form or misspelling stands elsewhere."""
     spellings = _spellings(source, labels)
     letters = {re.sub(r"[\W_]", "", normalize(spelling)) for spelling in spellings}
@@ -143,7 +145,7 @@ def _resembles(word: str, other: str) -> bool:
     return long.startswith(short.rstrip("ey")[:6].ljust(4, short[3])) or OSA.distance(word, other) <= len(short) // 5
 
 
-def _options(source: Source, labels: Sequence[Label], places: list[Place]) -> list[Known]:
+def _options(source: AlignedDialogue, labels: Sequence[Label], places: list[Place]) -> list[Known]:
     sampler, first = source.sampler, max(labels, key=lambda label: source.sampler.is_closed(label.slot))
     frames = frozenset(frame_of(source.lines[place.line], place.start, place.end) for place in places)
     options = sampler.fitting(first.slot, first.spellings[0], frames)
@@ -161,7 +163,9 @@ def _options(source: Source, labels: Sequence[Label], places: list[Place]) -> li
 class Person(Variable):
     """The names of one person or family, word by word, so that "Priya" follows "Priya Nair"."""
 
-    def __init__(self, source: Source, places: list[Place], labels: Sequence[Label], roles: dict[str, str]) -> None:
+    def __init__(
+        self, source: AlignedDialogue, places: list[Place], labels: Sequence[Label], roles: dict[str, str]
+    ) -> None:
         super().__init__(source, places, labels)
         self.roles, self.present = roles, source.words
         self.parts = [re.split(f"({_WORD.pattern})", form) for form in self.forms]
@@ -179,7 +183,9 @@ class Person(Variable):
         ]
 
 
-def people(source: Source, found: list[tuple[list[Label], list[Place]]], emails: list[Place]) -> Iterator[Variable]:
+def people(
+    source: AlignedDialogue, found: list[tuple[list[Label], list[Place]]], emails: list[Place]
+) -> Iterator[Variable]:
     """`emails` are the addresses that are swapped, and so may hold a name."""
     mentions = {label: places for labels, places in found for label in labels}
     roles = {label: _roles(source, label) for label in source.of_kind("person")}
@@ -203,7 +209,7 @@ def people(source: Source, found: list[tuple[list[Label], list[Place]]], emails:
             yield Person(source, places, labels, own)
 
 
-def _roles(source: Source, label: Label) -> dict[str, str]:
+def _roles(source: AlignedDialogue, label: Label) -> dict[str, str]:
     names = sorted(filter(None, map(words_in, label.spellings)), key=len)
     roles = {word: role for words in names for word, role in zip(words, invent.name_roles(words), strict=True) if role}
     male, female = (bool(source.words & set(w.split())) for w in ("he him his mr son sir", "she her mrs ms daughter"))
@@ -212,7 +218,9 @@ def _roles(source: Source, label: Label) -> dict[str, str]:
     return {word: "last" if last else usual if role == "first" else role for word, role in roles.items()}
 
 
-def _parts(source: Source, words: dict[str, str], whole: list[Place], emails: list[Place]) -> list[Place] | None:
+def _parts(
+    source: AlignedDialogue, words: dict[str, str], whole: list[Place], emails: list[Place]
+) -> list[Place] | None:
     """Where single words of the name stand. None if one may be a common word, or if a nickname or a typo is near."""
     parts, capitalised = [], all(source.text(place)[0].isupper() for place in whole)
     for number, line in enumerate(source.without([*whole, *emails])):

@@ -10,7 +10,7 @@ from itertools import combinations
 from fewturn.augmentation.kinds import QUANTITIES, SOME_DAY
 from fewturn.augmentation.lexicon import FUNCTION_WORDS
 from fewturn.augmentation.numerals import expressions_in, numerals_in, plain_value, with_number
-from fewturn.augmentation.swap.source import Draw, Label, Place, Source, Variable, is_said
+from fewturn.augmentation.swap.source import AlignedDialogue, Draw, Label, Place, Variable, is_said
 from fewturn.dialogues.model import domain_of, name_of
 from fewturn.dialogues.spellings.types import readings_of, size_of
 
@@ -34,7 +34,7 @@ class Quantity:
 
 
 class Quantities(Variable):
-    def __init__(self, source: Source, free: list[Quantity]) -> None:
+    def __init__(self, source: AlignedDialogue, free: list[Quantity]) -> None:
         super().__init__(source, [p for q in free for p in q.places], [x for q in free for x in q.labels])
         self.free = free
         self.peers = [[at for at, other in enumerate(free) if other is not q and other.units & q.units] for q in free]
@@ -53,7 +53,7 @@ class Quantities(Variable):
         return [with_number(form, new[owner]) for form, owner in zip(self.forms, self.owners, strict=True)]
 
 
-def quantities(source: Source) -> Iterator[Variable]:
+def quantities(source: AlignedDialogue) -> Iterator[Variable]:
     if not (labels := source.of_kind(*QUANTITIES)):
         return
     if any(_DIGITS.search(line) for line in source.rest):
@@ -97,7 +97,7 @@ def quantities(source: Source) -> Iterator[Variable]:
     yield from [Quantities(source, free)] if free else []
 
 
-def _counts_another(source: Source, place: Place, value: Decimal) -> bool:
+def _counts_another(source: AlignedDialogue, place: Place, value: Decimal) -> bool:
     """Whether the numeral's unit names a slot that does not hold it, as in "4 star" beside a label of 4 nights."""
     unit = re.match(r"[ -]([a-z]{4,}?)s?\b", source.after(place).lower())
     if not unit or unit[1] in FUNCTION_WORDS or value > 10:
@@ -112,7 +112,7 @@ def _counts_another(source: Source, place: Place, value: Decimal) -> bool:
     return any(unit[1] in name_of(slot).lower() for slot in others)
 
 
-def _units(source: Source, place: Place) -> Iterator[str]:
+def _units(source: AlignedDialogue, place: Place) -> Iterator[str]:
     before, after = source.before(place), source.after(place)
     yield from ["money"] if re.search(r"[£$€₹] ?$", before) else []
     yield from re.findall(r"^[ -]?([a-z]{3,}?)s?\b", after.lower())
@@ -131,7 +131,7 @@ def _worked_out(found: list[Quantity]) -> set[Decimal]:
     return worked
 
 
-def _is_plain(source: Source, quantity: Quantity) -> bool:
+def _is_plain(source: AlignedDialogue, quantity: Quantity) -> bool:
     """Whether the numerals are all that says the value. One stays, since "a", "one" and the verbs around it do."""
     if quantity.value in (0, 1):
         return False
@@ -153,7 +153,7 @@ def _is_plain(source: Source, quantity: Quantity) -> bool:
     return not any(_has_other_spelling(source, label, quantity.value) for label in quantity.labels)
 
 
-def _has_other_spelling(source: Source, label: Label, value: Decimal) -> bool:
+def _has_other_spelling(source: AlignedDialogue, label: Label, value: Decimal) -> bool:
     """As "a fortnight" is of "2 weeks", or whether its numeral is part of another amount, as in "2 grand"."""
     sizes = set(map(size_of, readings_of(label.kind, label.spellings[0], SOME_DAY) or ()))
     for line in source.rest:
@@ -165,7 +165,7 @@ def _has_other_spelling(source: Source, label: Label, value: Decimal) -> bool:
     return False
 
 
-def _options(source: Source, quantity: Quantity, limits: dict[str, list[object]]) -> Iterator[Decimal]:
+def _options(source: AlignedDialogue, quantity: Quantity, limits: dict[str, list[object]]) -> Iterator[Decimal]:
     """`limits` are the labelled sizes of each kind. Those that no numeral shows must not be passed either."""
     sampler, labels = source.sampler, quantity.labels
     first = max(labels, key=lambda label: sampler.is_closed(label.slot))
@@ -181,7 +181,7 @@ def _options(source: Source, quantity: Quantity, limits: dict[str, list[object]]
                 yield new
 
 
-def _is_shown(source: Source, reading: object) -> bool:
+def _is_shown(source: AlignedDialogue, reading: object) -> bool:
     return any(numeral.value == size_of(reading) for line in source.rest for numeral in numerals_in(line))
 
 

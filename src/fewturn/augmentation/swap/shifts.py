@@ -8,7 +8,7 @@ from typing import Any
 from fewturn.augmentation.kinds import QUANTITIES, SOME_DAY
 from fewturn.augmentation.moves import minutes_of, moved_date, moved_time
 from fewturn.augmentation.numerals import MONTH_OF, expressions_in, numerals_in, stands_alone
-from fewturn.augmentation.swap.source import Draw, Label, Place, Source, Variable, is_said
+from fewturn.augmentation.swap.source import AlignedDialogue, Draw, Label, Place, Variable, is_said
 from fewturn.dialogues.spellings.dates import WEEKDAYS, date_readings, weekday_of
 from fewturn.dialogues.spellings.times import time_readings, times_in
 
@@ -24,7 +24,11 @@ class Shift(Variable):
     """`move(form, amount)` gives a form's new spelling, or None if it has none for that amount."""
 
     def __init__(
-        self, source: Source, places: list[Place], labels: Sequence[Label], move: Callable[[str, Any], str | None]
+        self,
+        source: AlignedDialogue,
+        places: list[Place],
+        labels: Sequence[Label],
+        move: Callable[[str, Any], str | None],
     ) -> None:
         super().__init__(source, places, labels)
         self.move, self.sampler = move, source.sampler
@@ -47,7 +51,7 @@ class Shift(Variable):
         return []
 
 
-def _loose_numerals(source: Source, most: int) -> Iterator[Place]:
+def _loose_numerals(source: AlignedDialogue, most: int) -> Iterator[Place]:
     """Unclaimed numerals up to `most` that count nothing and are no labelled quantity."""
     counts = {n.value for x in source.of_kind(*QUANTITIES) for spelling in x.spellings for n in numerals_in(spelling)}
     for number, line in enumerate(source.rest):
@@ -58,14 +62,14 @@ def _loose_numerals(source: Source, most: int) -> Iterator[Place]:
                 yield place
 
 
-def _is_beside(source: Source, place: Place, others: list[Place]) -> bool:
+def _is_beside(source: AlignedDialogue, place: Place, others: list[Place]) -> bool:
     """Whether the place makes a range or a choice with one of the others, as in "3 or 4 pm"."""
     line = source.lines[place.line]
     gaps = (line[min(o.end, place.end) : max(o.start, place.start)] for o in others if o.line == place.line)
     return any(re.fullmatch(_RANGE, gap) for gap in gaps)
 
 
-def dates(source: Source) -> Iterator[Variable]:
+def dates(source: AlignedDialogue) -> Iterator[Variable]:
     labels = source.of_kind("date")
     spellings = {spelling.lower().removeprefix("the ") for label in labels for spelling in label.spellings}
     places, safe, any_month = [], True, True
@@ -100,7 +104,7 @@ def dates(source: Source) -> Iterator[Variable]:
     yield from [shift] if shift.amounts else []
 
 
-def _date_verdict(words: str, labelled: bool, source: Source, place: Place) -> str:
+def _date_verdict(words: str, labelled: bool, source: AlignedDialogue, place: Place) -> str:
     """`date`, `vague` as "in June" is, `doubt` if it may hide a labelled date, or `none`."""
     numerals = numerals_in(words)
     if words in ("first", "second", "third", "sat", "sun"):
@@ -147,7 +151,7 @@ def _clocks(label: Label) -> set[str]:
     return (set.intersection(*readings) or set.union(*readings)) if readings else set()
 
 
-def times(source: Source) -> Iterator[Variable]:
+def times(source: AlignedDialogue) -> Iterator[Variable]:
     labels = source.of_kind("time")
     clocks = {label: _clocks(label) for label in labels}
     spellings = {spelling.lower() for label in labels for spelling in label.spellings}

@@ -46,7 +46,7 @@ class Draw:
 class Variable(ABC):
     """Mentions and labels that change together. `forms` are their distinct spellings."""
 
-    def __init__(self, source: "Source", places: Iterable[Place], labels: Sequence[Label]) -> None:
+    def __init__(self, source: "AlignedDialogue", places: Iterable[Place], labels: Sequence[Label]) -> None:
         self.places, self.labels = list(places), labels
         spellings = (spelling for label in labels for spelling in label.spellings)
         self.forms = list(dict.fromkeys([*map(source.text, self.places), *spellings]))
@@ -56,7 +56,7 @@ class Variable(ABC):
         """What each of `forms` becomes."""
 
 
-class Source:
+class AlignedDialogue:
     def __init__(self, dialogue: Dialogue, sampler: ValueSampler) -> None:
         self.dialogue, self.sampler = dialogue, sampler
         self.lines = [line for turn in dialogue.turns for line in (turn.system, turn.user)]

@@ -11,14 +11,14 @@ from fewturn.augmentation.swap.codes import codes, emails
 from fewturn.augmentation.swap.phrases import find_phrases, people, phrases
 from fewturn.augmentation.swap.quantities import quantities
 from fewturn.augmentation.swap.shifts import dates, times
-from fewturn.augmentation.swap.source import Draw, Place, Source, Variable
+from fewturn.augmentation.swap.source import AlignedDialogue, Draw, Place, Variable
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.model import Dialogue, Turn, Values
 from fewturn.dialogues.normalize import is_number, split_items
 from fewturn.dialogues.schema import Schema
 
 
-def variables_of(source: Source) -> list[Variable]:
+def variables_of(source: AlignedDialogue) -> list[Variable]:
     """Each finder claims its text, so that "May Chen" is no date and "5 pm" no count."""
     addresses = list(emails(source))
     found = find_phrases(source)
@@ -27,7 +27,7 @@ def variables_of(source: Source) -> list[Variable]:
     return [variable for variable in variables if _is_complete(source, variable)]
 
 
-def _is_complete(source: Source, variable: Variable) -> bool:
+def _is_complete(source: AlignedDialogue, variable: Variable) -> bool:
     """Whether none of its labels' spellings is left in the text, and it takes no words of another label."""
     own = {spelling.lower() for label in variable.labels for spelling in label.spellings}
     others = {s.lower() for label in source.labels if label not in variable.labels for s in label.spellings}
@@ -46,7 +46,7 @@ class Template:
     """Utterances and labels as format strings, whose fields are the forms of the variables and then the articles."""
 
     def __init__(self, dialogue: Dialogue, sampler: ValueSampler) -> None:
-        source = Source(dialogue, sampler)
+        source = AlignedDialogue(dialogue, sampler)
         self.dialogue, self.variables = dialogue, variables_of(source)
         self.forms = [form for variable in self.variables for form in variable.forms]
         self.articles: list[tuple[int, str]] = []
@@ -66,7 +66,7 @@ class Template:
             if any((slot, item) in items for value in values for item in split_items(value))
         }
 
-    def _line(self, source: Source, number: int, holes: dict[Place, int]) -> str | None:
+    def _line(self, source: AlignedDialogue, number: int, holes: dict[Place, int]) -> str | None:
         """None if nothing in the line changes."""
         line, text, at = source.lines[number], "", 0
         for place in sorted(place for place in holes if place.line == number):

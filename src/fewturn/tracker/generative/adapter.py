@@ -15,8 +15,8 @@ from fewturn.tracker.adapter import Adapter, Engine
 from fewturn.tracker.generative import terse
 from fewturn.tracker.generative.answers import LONGEST_VALUE, interpret, refers_back
 from fewturn.tracker.generative.cues import Cues, chance, log_odds
-from fewturn.tracker.generative.model import Answer, PromptModel
-from fewturn.tracker.generative.queries import RECALL_WINDOW, Point, Query, Utterance, topic_of, window
+from fewturn.tracker.generative.model import Generation, PromptModel
+from fewturn.tracker.generative.queries import RECALL_WINDOW, Point, Query, QueryUtterance, topic_of, window
 from fewturn.tracker.generative.spelling import shown_for, without_day
 
 log = logging.getLogger(__name__)
@@ -61,7 +61,7 @@ class GenerativeAdapter(Adapter):
 
     def weights(self) -> Weights:
         cues = {"cues": self.cues.weights.numpy()} if self.cues else {}
-        return {"prompt_embeddings": self.model.bank.detach().cpu().numpy(), **cues}
+        return {"prompt_embeddings": self.model.prompt_embeddings.detach().cpu().numpy(), **cues}
 
     def details(self) -> dict[str, Any]:
         return {"layout": self.model.layout.model_dump(mode="json")}
@@ -87,7 +87,7 @@ class GenerativeAdapter(Adapter):
                 self._warn_if_cut(slot, text)
         return [self._apart(changes, shown) for changes, shown in zip(found, windows, strict=True)]
 
-    def _apart(self, changes: Changes, shown: Sequence[Utterance]) -> Changes:
+    def _apart(self, changes: Changes, shown: Sequence[QueryUtterance]) -> Changes:
         """The changes in the schema's order, with no day as part of a name."""
         days = [normalize(change.value) for change in changes.values()]
         return {
@@ -96,36 +96,41 @@ class GenerativeAdapter(Adapter):
             if (change := changes.get(name))
         }
 
-    def _answers(self, points: Sequence[Point], windows: Sequence[tuple[Utterance, ...]]) -> dict[Cell, Answer]:
+    def _answers(
+        self, points: Sequence[Point], windows: Sequence[tuple[QueryUtterance, ...]]
+    ) -> dict[Cell, Generation]:
         """The first answers, weighed with the cues. A terse reply that sets nothing gets a second, lenient look."""
         threshold = self.model.layout.options.threshold
         odds = self.cues.odds(points) if self.cues else []
         cells = self._worth_asking(points, windows, odds)
 
-        def ask(some: Sequence[Cell], limit: float) -> dict[Cell, Answer]:
+        def ask(some: Sequence[Cell], limit: float) -> dict[Cell, Generation]:
             found = self.model.answer(
                 [Query(slot, shown_for(self.schema[slot], windows[place])) for place, slot in some], limit
             )
             return dict(zip(some, found, strict=True))
 
-        def weighed(cell: Cell, answer: Answer) -> float:
+        def weighed(cell: Cell, answer: Generation) -> float:
             return chance(log_odds(answer.confidence) + _CUE_WEIGHT * (odds[cell[0]][cell[1]] - _EVEN))
 
         if not odds:
             return ask(cells, threshold)
         found = ask(cells, max(threshold, _LOOSEST)).items()
-        likely = {cell: Answer(answer.text, weighed(cell, answer)) for cell, answer in found if answer.text}
+        likely = {cell: Generation(answer.text, weighed(cell, answer)) for cell, answer in found if answer.text}
         answers = {cell: answer for cell, answer in likely.items() if 1 - answer.confidence < threshold}
         answered, replies = {place for place, _ in answers}, [turns[index] for turns, index in points]
         doubted = [(place, slot) for place, slot in cells if place not in answered and terse.is_terse(replies[place])]
         for (place, slot), answer in sorted(ask(doubted, terse.THRESHOLD).items(), key=lambda item: -weighed(*item)):
             if place not in answered and terse.gives(replies[place].user, answer, self.schema[slot]):
-                answers[place, slot] = Answer(answer.text, weighed((place, slot), answer))
+                answers[place, slot] = Generation(answer.text, weighed((place, slot), answer))
                 answered.add(place)
         return answers
 
     def _worth_asking(
-        self, points: Sequence[Point], windows: Sequence[tuple[Utterance, ...]], odds: Sequence[Mapping[str, float]]
+        self,
+        points: Sequence[Point],
+        windows: Sequence[tuple[QueryUtterance, ...]],
+        odds: Sequence[Mapping[str, float]],
     ) -> list[Cell]:
         cells: list[Cell] = []
         for domain in self.schema.domains:
@@ -153,7 +158,7 @@ class GenerativeAdapter(Adapter):
             self._warned.add(slot)
             log.warning("A value of %s reached the limit of %d tokens, and may be cut.", slot, LONGEST_VALUE)
 
-    def _taken(self, slot: str, value: str, surer: Changes, shown: Sequence[Utterance]) -> bool:
+    def _taken(self, slot: str, value: str, surer: Changes, shown: Sequence[QueryUtterance]) -> bool:
         """Whether surer answers for the same domain have used up the mentions of `value`."""
         rivals = [
             other

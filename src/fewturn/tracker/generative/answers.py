@@ -12,7 +12,7 @@ from fewturn.dialogues.normalize import BOOLEANS, is_number, is_time, normalize
 from fewturn.dialogues.schema import Slot
 from fewturn.tracker.generative.copies import NEAR, UNKNOWN, as_read, original, told_apart
 from fewturn.tracker.generative.model import MAX_ANSWER_TOKENS
-from fewturn.tracker.generative.queries import Utterance
+from fewturn.tracker.generative.queries import QueryUtterance
 from fewturn.values import join_items, read_value, split_items
 
 # The answers that are no value.
@@ -27,7 +27,7 @@ _MOST_IMPLIED = 10
 _NAME = re.compile(r"Removed|(The )?Same [A-Z].*")
 
 
-def interpret(answer: str, slot: Slot, window: Sequence[Utterance], *, declared: bool = True) -> str | None:
+def interpret(answer: str, slot: Slot, window: Sequence[QueryUtterance], *, declared: bool = True) -> str | None:
     """The slot's new value, "" if it is withdrawn, or None for no change.
 
     A categorical value is one of its set, and an open value stands in the window, as it was written there. Any other
@@ -67,7 +67,7 @@ def interpret(answer: str, slot: Slot, window: Sequence[Utterance], *, declared:
     return words or (answer if slot.type == "categorical" and UNKNOWN not in answer else None)
 
 
-def _longest_value(answer: str, slot: Slot, window: Sequence[Utterance]) -> str | None:
+def _longest_value(answer: str, slot: Slot, window: Sequence[QueryUtterance]) -> str | None:
     """The longest part of the answer that was said and is a value of the slot, read among the words around it."""
     words = answer.split()
     for length in range(len(words), 0, -1):
@@ -82,7 +82,7 @@ def _longest_value(answer: str, slot: Slot, window: Sequence[Utterance]) -> str 
     return None
 
 
-def _unsaid(answer: str, slot: Slot, window: Sequence[Utterance]) -> str | None:
+def _unsaid(answer: str, slot: Slot, window: Sequence[QueryUtterance]) -> str | None:
     """A count may be implied, as in "my wife and I". A digit of the user's number, or a larger one, is a bad copy."""
     number = next(filter(is_number, (answer, *answer.split())), None)
     if number is None:
@@ -99,16 +99,16 @@ def _unsaid(answer: str, slot: Slot, window: Sequence[Utterance]) -> str | None:
     return reading.text if reading else None
 
 
-def withdraws(answer: str, slot: Slot, window: Sequence[Utterance]) -> bool:
+def withdraws(answer: str, slot: Slot, window: Sequence[QueryUtterance]) -> bool:
     return normalize(answer) == WITHDRAWN and not _is_value(answer, slot, window)
 
 
-def refers_back(answer: str, slot: Slot, window: Sequence[Utterance]) -> bool:
+def refers_back(answer: str, slot: Slot, window: Sequence[QueryUtterance]) -> bool:
     """Whether the answer is "same" or the like of "the same day", so that the value lies before the window."""
     return normalize(answer).removeprefix("the ").split()[:1] == [SAID_BEFORE] and not _is_value(answer, slot, window)
 
 
-def _is_value(answer: str, slot: Slot, window: Sequence[Utterance]) -> bool:
+def _is_value(answer: str, slot: Slot, window: Sequence[QueryUtterance]) -> bool:
     """Whether the answer is in the slot's closed set, or was written as a name is: "Same Day Couriers"."""
     if slot.type != "open":
         return normalize(answer) in map(normalize, slot.values)

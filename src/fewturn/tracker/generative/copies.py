@@ -11,7 +11,7 @@ from rapidfuzz import fuzz, process
 
 from fewturn.dialogues.mentions import UNSPACED_SCRIPTS, Range, find
 from fewturn.dialogues.normalize import normalize
-from fewturn.tracker.generative.queries import Utterance
+from fewturn.tracker.generative.queries import QueryUtterance
 
 UNKNOWN = "<unk>"
 NEAR = 80
@@ -27,12 +27,12 @@ def as_read(text: str) -> str:
     return normalize("~".join(map(str.strip, _SIGNS.split(anyascii(text))))) or normalize(text)
 
 
-def original(answer: str, window: Sequence[Utterance]) -> str | None:
+def original(answer: str, window: Sequence[QueryUtterance]) -> str | None:
     """The words of `window` that `answer` copies, as they were written."""
     return said(answer, window) or _said_in_other_letters(answer, window) or _nearly_said(answer, window)
 
 
-def said(answer: str, window: Sequence[Utterance]) -> str | None:
+def said(answer: str, window: Sequence[QueryUtterance]) -> str | None:
     for utterance in reversed(window):
         for start, end in find(answer, utterance.text):
             written = utterance.text[start:end]
@@ -41,7 +41,7 @@ def said(answer: str, window: Sequence[Utterance]) -> str | None:
     return None
 
 
-def told_apart(alike: Sequence[str], answer: str, window: Sequence[Utterance]) -> str | None:
+def told_apart(alike: Sequence[str], answer: str, window: Sequence[QueryUtterance]) -> str | None:
     """Of values that read the same to the model, the one that was said, or else the one spelled as the answer is."""
     if len(alike) == 1:
         return alike[0]
@@ -53,7 +53,7 @@ def told_apart(alike: Sequence[str], answer: str, window: Sequence[Utterance]) -
     return exact[0] if exact else None
 
 
-def _said_in_other_letters(answer: str, window: Sequence[Utterance]) -> str | None:
+def _said_in_other_letters(answer: str, window: Sequence[QueryUtterance]) -> str | None:
     for _, text, _ in reversed(window):
         # Where a script has no spaces, a value may begin and end at any character.
         read = [f" {anyascii(sign)} " if UNSPACED_SCRIPTS.match(sign) else anyascii(sign) for sign in text]
@@ -76,7 +76,7 @@ def _places(answer: str, text: str) -> Iterator[Range]:
         yield from (match.span() for match in re.finditer(pattern, text, re.IGNORECASE))
 
 
-def _nearly_said(answer: str, window: Sequence[Utterance]) -> str | None:
+def _nearly_said(answer: str, window: Sequence[QueryUtterance]) -> str | None:
     """The run of words most like the answer."""
     runs: list[str] = []
     for utterance in reversed(window):

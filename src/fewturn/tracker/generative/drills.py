@@ -11,7 +11,7 @@ from fewturn.augmentation.surface import with_articles
 from fewturn.dialogues.model import DONTCARE, Dialogue, Turn
 from fewturn.dialogues.normalize import BOOLEANS, normalize
 from fewturn.dialogues.schema import Schema
-from fewturn.tracker.generative.habits import Habits
+from fewturn.tracker.generative.conventions import LabelConventions
 from fewturn.tracker.generative.phrasing import choices, fill, phrasebook
 from fewturn.tracker.generative.topics import Topics
 from fewturn.tracker.generative.wording import PLACES, Changes, Wording
@@ -21,7 +21,7 @@ _BOOKING = ("time", "day", "date", "people", "duration")
 
 
 class Drills(Wording):
-    """Makes dialogues of one domain, labelled with the habits of its shots."""
+    """Makes dialogues of one domain, labelled with the conventions of its shots."""
 
     def __init__(
         self,
@@ -29,12 +29,12 @@ class Drills(Wording):
         similar: Mapping[str, Sequence[str]],
         shots: Sequence[Dialogue],
         topics: Topics,
-        habits: Habits,
+        conventions: LabelConventions,
         rng: Random,
     ) -> None:
         super().__init__(schema, similar, shots, topics, rng)
-        self.habits = habits
-        self.offered = [name for name in self.slots if name in habits.offered or name == self.name]
+        self.conventions = conventions
+        self.offered = [name for name in self.slots if name in conventions.offered or name == self.name]
         """The slots that accepting an offer sets."""
         self.pending: Changes = {}
         """An offer that the user has asked about and not yet taken."""
@@ -42,7 +42,13 @@ class Drills(Wording):
     def dialogue(self, number: int) -> Dialogue:
         self.state = {}
         moves: list[Callable[[], Exchange]] = [self._ask, self._ask, self._ask, self._offer, self._offer, self._change]
-        moves += [self._report, self._propose, self._open, self._open, *[self._offer] * (2 * bool(self.habits.offered))]
+        moves += [
+            self._report,
+            self._propose,
+            self._open,
+            self._open,
+            *[self._offer] * (2 * bool(self.conventions.offered)),
+        ]
         plan = [self._open, *self.rng.choices(moves, k=self.rng.randint(1, 4))]
         turns = self._refer() if self.elsewhere and self.rng.random() < 0.15 else []
         for move in plan[len(turns) :]:

@@ -1,7 +1,7 @@
 """Which vectors surround the dialogue in each slot's query.
 
 A prompt is a list of token numbers. A number below the size of the base's vocabulary is a frozen word; the numbers
-from there on are the rows of the adapter's bank of trained vectors.
+from there on are the rows of the adapter's prompt embeddings.
 """
 
 from collections import Counter
@@ -81,13 +81,13 @@ class Layout(BaseModel):
     options: PromptOptions
     slots: dict[str, SlotPrompt]
     rows: list[str]
-    """What each row of the bank stands for, such as "segment user", "slot area 0" or "word 363"."""
+    """What each row of the prompt embeddings stands for, such as "segment user", "slot area 0" or "word 363"."""
 
 
 def plan(
     schema: Schema, topics: Mapping[str, Topics], options: PromptOptions, backbone: Backbone, rng: Random
 ) -> tuple[Layout, torch.Tensor]:
-    """The layout and the untrained bank, whose rows start from words, or from zero for segments.
+    """The layout and the untrained embeddings, whose rows start from words, or from zero for segments.
 
     Where the rows would exceed `max_numbers`, task prompts get shorter and the rarest words stay frozen.
     """
@@ -147,13 +147,18 @@ def plan(
         )
     _require_distinct(slots)
     words = backbone.vocabulary
-    bank = torch.stack([torch.zeros_like(words[0]) if word is None else words[word] for word in starts])
+    prompt_embeddings = torch.stack([torch.zeros_like(words[0]) if word is None else words[word] for word in starts])
     names = [f"segment {part}" for part in SEGMENTS * options.segments]
     names += [" ".join(map(str, key)) if isinstance(key, tuple) else f"word {key}" for key in rows]
     if low_rank:
-        bank = torch.cat([bank.float(), lora.untrained_rows(backbone.model, options.lora, rng).to(bank.device)])
+        prompt_embeddings = torch.cat(
+            [
+                prompt_embeddings.float(),
+                lora.untrained_rows(backbone.model, options.lora, rng).to(prompt_embeddings.device),
+            ]
+        )
         names += [f"lora {options.lora} {row}" for row in range(low_rank)]
-    return Layout(options=options, slots=slots, rows=names), bank
+    return Layout(options=options, slots=slots, rows=names), prompt_embeddings
 
 
 def _require_distinct(slots: Mapping[str, SlotPrompt]) -> None:

@@ -1,4 +1,4 @@
-"""Low-rank changes to the encoder's query and value weights, kept as the last rows of an adapter's bank.
+"""Low-rank changes to the encoder's query and value weights, kept as the last rows of an adapter's prompt embeddings.
 
 The T5 is shared among adapters and threads, so its weights stay as they are and each call adds its own changes.
 """
@@ -45,9 +45,9 @@ def untrained_rows(t5: Any, rank: int, rng: Random) -> Tensor:
     return rows
 
 
-def _factors(t5: Any, rank: int, bank: Tensor) -> Tensor:
+def _factors(t5: Any, rank: int, prompt_embeddings: Tensor) -> Tensor:
     shape = _shape(t5, rank)
-    return bank[len(bank) - count_rows(t5, rank) :].flatten()[: prod(shape)].view(shape)
+    return prompt_embeddings[len(prompt_embeddings) - count_rows(t5, rank) :].flatten()[: prod(shape)].view(shape)
 
 
 def prepare(t5: Any) -> None:
@@ -58,9 +58,9 @@ def prepare(t5: Any) -> None:
 
 
 @contextmanager
-def changed(t5: Any, rank: int, bank: Tensor) -> Iterator[None]:
-    factors, width = _factors(t5, rank, bank), t5.config.d_model
-    scales = bank.new_tensor([*SCALES.values()] * len(t5.encoder.block))[:, None, None]
+def changed(t5: Any, rank: int, prompt_embeddings: Tensor) -> Iterator[None]:
+    factors, width = _factors(t5, rank, prompt_embeddings), t5.config.d_model
+    scales = prompt_embeddings.new_tensor([*SCALES.values()] * len(t5.encoder.block))[:, None, None]
     reading, writing = (part.to(t5.dtype) for part in (factors[..., :width], factors[..., width:] * scales))
     token = _FACTORS.set(dict(zip(_layers(t5), zip(reading, writing, strict=True), strict=True)))
     try:

@@ -1,4 +1,4 @@
-"""A bank of trained vectors on the frozen T5: the one path from a query to embeddings, a loss or an answer."""
+"""Prompt embeddings on the frozen T5: the one path from a query to embeddings, a loss or an answer."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 from fewturn.modeling.backbone import Backbone
 from fewturn.tracker.generative import lora
 from fewturn.tracker.generative.layout import SEGMENTS, Layout
-from fewturn.tracker.generative.queries import Query, Utterance, is_topic
+from fewturn.tracker.generative.queries import Query, QueryUtterance, is_topic
 
 MAX_ANSWER_TOKENS = 32
 _BATCH_TOKENS = {"cpu": 2048, "cuda": 32768, "mps": 8192}
@@ -23,7 +23,7 @@ _MULTIPLE = 4
 _IGNORED = -100
 
 
-class Answer(NamedTuple):
+class Generation(NamedTuple):
     text: str
     """Empty for "no change"."""
     confidence: float
@@ -36,14 +36,14 @@ class _Begun(NamedTuple):
 
 
 class PromptModel:
-    def __init__(self, backbone: Backbone, layout: Layout, bank: Tensor) -> None:
+    def __init__(self, backbone: Backbone, layout: Layout, prompt_embeddings: Tensor) -> None:
         self.backbone, self.layout = backbone, layout
-        self.bank = bank.to(backbone.vocabulary.device, torch.float32)
+        self.prompt_embeddings = prompt_embeddings.to(backbone.vocabulary.device, torch.float32)
         self._pairs = lru_cache(maxsize=1024)(self._utterance_pairs)
         if layout.options.lora:
             lora.prepare(backbone.model)
 
-    def _utterance_pairs(self, utterance: Utterance) -> list[tuple[int, int]]:
+    def _utterance_pairs(self, utterance: QueryUtterance) -> list[tuple[int, int]]:
         segment = SEGMENTS.index("earlier " * utterance.earlier + utterance.speaker)
         return [(token, segment) for token in self.backbone.tokens(f"{utterance.speaker.title()}: {utterance.text}")]
 
@@ -57,26 +57,28 @@ class PromptModel:
         words = self.backbone.vocabulary
         frozen = embedding(tokens.clamp(max=len(words) - 1), words)
         return torch.where(
-            (tokens < len(words))[..., None], frozen, embedding((tokens - len(words)).clamp(min=0), self.bank)
+            (tokens < len(words))[..., None],
+            frozen,
+            embedding((tokens - len(words)).clamp(min=0), self.prompt_embeddings),
         )
 
     def _padded(self, rows: Sequence[Sequence[object]], value: int = 0, multiple: int = 1) -> Tensor:
         """Rounding the length up to a `multiple` gives fewer shapes, each of which costs a kernel on the CPU."""
         padded = pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=value)
         padded = pad(padded, (0, 0) * (padded.dim() - 2) + (0, -padded.shape[1] % multiple), value=value)
-        return padded.to(self.bank.device)
+        return padded.to(self.prompt_embeddings.device)
 
     def embed(self, queries: Sequence[Query]) -> tuple[Tensor, Tensor]:
         """The encoder's input vectors and attention mask."""
         tokens, segments = self._padded([self.pairs(query) for query in queries], -1, _MULTIPLE).unbind(-1)
         vectors = self._vectors(tokens.clamp(min=0))
         if self.layout.options.segments:
-            vectors = vectors + embedding(segments.clamp(min=0), self.bank)
+            vectors = vectors + embedding(segments.clamp(min=0), self.prompt_embeddings)
         return vectors.to(self.backbone.model.dtype), tokens >= 0
 
     def _encode(self, queries: Sequence[Query]) -> tuple[Tensor, Tensor]:
         (vectors, mask), t5, rank = self.embed(queries), self.backbone.model, self.layout.options.lora
-        with lora.changed(t5, rank, self.bank) if rank else nullcontext():
+        with lora.changed(t5, rank, self.prompt_embeddings) if rank else nullcontext():
             return t5.encoder(inputs_embeds=vectors, attention_mask=mask).last_hidden_state, mask
 
     def _target(self, query: Query, answer: str) -> list[int]:
@@ -114,17 +116,17 @@ class PromptModel:
         return logits.float()
 
     @torch.inference_mode()
-    def answer(self, queries: Sequence[Query], threshold: float) -> list[Answer]:
+    def answer(self, queries: Sequence[Query], threshold: float) -> list[Generation]:
         """Greedy answers, or "no change" where its probability reaches `threshold`.
 
         Equal queries are asked once. One decoder step settles most; the others are gathered and written out together.
         """
-        found: dict[Query, Answer] = {}
+        found: dict[Query, Generation] = {}
         begun: dict[int, list[_Begun]] = defaultdict(list)
         for batch in self._batches(queries):
             encoded, mask, firsts, unchanged = self._begin(batch)
             for row, (query, first, chance) in enumerate(zip(batch, firsts, unchanged, strict=True)):
-                found[query] = Answer("", chance)
+                found[query] = Generation("", chance)
                 if chance < threshold and first != self.backbone.tokenizer.eos_token_id:
                     given = [*self.layout.slots[query.slot].start, first]
                     begun[len(given)].append(_Begun(query, given, encoded[row, mask[row]]))
@@ -132,7 +134,7 @@ class PromptModel:
             for start in range(0, len(alike), _WRITTEN_AT_ONCE):
                 rows = alike[start : start + _WRITTEN_AT_ONCE]
                 for (query, _, _), text in zip(rows, self._finish(rows), strict=True):
-                    found[query] = Answer(text, 1 - found[query].confidence) if text else found[query]
+                    found[query] = Generation(text, 1 - found[query].confidence) if text else found[query]
         return [found[query] for query in queries]
 
     def _batches(self, queries: Sequence[Query]) -> Iterator[list[Query]]:
@@ -141,7 +143,7 @@ class PromptModel:
         for query in dict.fromkeys(queries):
             length = len(self.pairs(query))
             groups[length + -length % _MULTIPLE, len(self.layout.slots[query.slot].start)].append(query)
-        budget = _BATCH_TOKENS.get(self.bank.device.type, _BATCH_TOKENS["cpu"])
+        budget = _BATCH_TOKENS.get(self.prompt_embeddings.device.type, _BATCH_TOKENS["cpu"])
         for (length, _), group in sorted(groups.items()):
             size = max(1, budget // length)
             yield from (group[start : start + size] for start in range(0, len(group), size))

@@ -42,10 +42,12 @@ class Phrasing:
 def phrasings(domain: str, schema: Schema, shots: Sequence[Dialogue]) -> dict[str, Phrasing]:
     heard: dict[str, list[str]] = {name: [] for name in schema}
     for dialogue in shots:
-        for fact in align(dialogue, schema):
-            if fact.slot in heard and fact.source and fact.source.speaker == "user":
-                text = fact.source.utterance(dialogue)
-                heard[fact.slot] += _fragment(text[: fact.source.start], text[fact.source.end :], schema[fact.slot])
+        for update in align(dialogue, schema):
+            if update.slot in heard and update.source and update.source.speaker == "user":
+                text = update.source.utterance(dialogue)
+                heard[update.slot] += _fragment(
+                    text[: update.source.start], text[update.source.end :], schema[update.slot]
+                )
     return {name: _phrasing(domain, name, slot, heard[name]) for name, slot in schema.items()}
 
 

@@ -15,7 +15,7 @@ Point = tuple[Sequence[Turn], int]
 """The turns of a dialogue and the index of one."""
 
 
-class Utterance(NamedTuple):
+class QueryUtterance(NamedTuple):
     speaker: str
     text: str
     earlier: bool
@@ -24,7 +24,7 @@ class Utterance(NamedTuple):
 
 class Query(NamedTuple):
     slot: str
-    window: tuple[Utterance, ...]
+    window: tuple[QueryUtterance, ...]
 
 
 def topic_of(domain: str) -> str:
@@ -36,10 +36,10 @@ def is_topic(name: str) -> bool:
     return name == topic_of(domain_of(name))
 
 
-def window(turns: Sequence[Turn], index: int, size: int) -> tuple[Utterance, ...]:
+def window(turns: Sequence[Turn], index: int, size: int) -> tuple[QueryUtterance, ...]:
     """The last `size` utterances up to the user's at turn `index`. An empty one takes its place but is not shown."""
     said = [
-        Utterance(speaker, _clipped(text), number < index)
+        QueryUtterance(speaker, _clipped(text), number < index)
         for number in range(max(0, index - size // 2), index + 1)
         for speaker, text in (("system", turns[number].system), ("user", turns[number].user))
     ][-size:]

@@ -7,13 +7,13 @@ from fewturn.dialogues.mentions import numbers_in, short_days_in
 from fewturn.dialogues.normalize import is_day, is_number
 from fewturn.dialogues.schema import Slot
 from fewturn.dialogues.spellings import times_in
-from fewturn.tracker.generative.queries import Utterance
+from fewturn.tracker.generative.queries import QueryUtterance
 
 _MOST_SPELLED = 10
 """Drills spell counts up to this in words."""
 
 
-def shown_for(slot: Slot, window: Sequence[Utterance]) -> tuple[Utterance, ...]:
+def shown_for(slot: Slot, window: Sequence[QueryUtterance]) -> tuple[QueryUtterance, ...]:
     """The window that a slot is asked about. One that holds the user's own words must see them as they are."""
     listed = slot.type == "categorical" and slot.values and all(is_number(v) or is_day(v) for v in slot.values)
     if listed or slot.type in ("number", "time", "day"):
@@ -32,7 +32,7 @@ def plainly(text: str) -> str:
     return text
 
 
-def without_day(name: str, days: Sequence[str], window: Sequence[Utterance]) -> str:
+def without_day(name: str, days: Sequence[str], window: Sequence[QueryUtterance]) -> str:
     """A name less the short weekday that its copy ran on into, where that is one of the `days` that the turn sets."""
     for utterance in window:
         for (start, end), day in short_days_in(utterance.text):

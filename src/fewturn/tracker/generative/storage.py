@@ -28,13 +28,17 @@ def restore(
 ) -> GenerativeAdapter:
     side = folder.record(_Details)
     tensors = {key: torch.tensor(array) for key, array in folder.weights(ADAPTER_WEIGHTS).items()}
-    bank, cues = tensors.get("prompt_embeddings"), tensors.get("cues")
+    prompt_embeddings, cues = tensors.get("prompt_embeddings"), tensors.get("cues")
     if not side.dated <= set(schema):
         raise folder.damaged(f"{SIDE_FILE} has bad slots")
-    if bank is None or not _fits(side.layout, schema, bank, backbone) or not _cues_fit(side.layout, schema, cues):
+    if (
+        prompt_embeddings is None
+        or not _fits(side.layout, schema, prompt_embeddings, backbone)
+        or not _cues_fit(side.layout, schema, cues)
+    ):
         raise folder.damaged(f"{ADAPTER_WEIGHTS} does not match {SIDE_FILE}")
     return GenerativeAdapter(
-        model=PromptModel(backbone, side.layout, bank),
+        model=PromptModel(backbone, side.layout, prompt_embeddings),
         schema=schema | Schema(dict.fromkeys(side.dated, Slot(type="date"))),
         typed=typed - side.dated,
         cues=None if cues is None else Cues(tuple(sorted(schema)), cues.float()),
@@ -42,19 +46,20 @@ def restore(
     )
 
 
-def _fits(layout: Layout, schema: Schema, bank: torch.Tensor, backbone: Backbone) -> bool:
-    """Whether there is a prompt for each query, and each number in it names a word or a row of `bank`."""
+def _fits(layout: Layout, schema: Schema, prompt_embeddings: torch.Tensor, backbone: Backbone) -> bool:
+    """Whether there is a prompt for each query, and each number in it names a word or a row of the embeddings."""
     (words, width), options, prompts = backbone.vocabulary.shape, layout.options, layout.slots.values()
     pairs = [pair for prompt in prompts for pair in (*prompt.before, *prompt.after)]
     tokens = [*(token for token, _ in pairs), *(token for prompt in prompts for token in prompt.start)]
     return (
-        bank.shape == (len(layout.rows), width)
-        and len(bank) >= max(1, len(SEGMENTS) * options.segments) + lora.count_rows(backbone.model, options.lora)
-        and bank.is_floating_point()
-        and bool(bank.float().isfinite().all())
+        prompt_embeddings.shape == (len(layout.rows), width)
+        and len(prompt_embeddings)
+        >= max(1, len(SEGMENTS) * options.segments) + lora.count_rows(backbone.model, options.lora)
+        and prompt_embeddings.is_floating_point()
+        and bool(prompt_embeddings.float().isfinite().all())
         and layout.slots.keys() == {*schema, *map(topic_of, schema.domains if options.topic_window else ())}
         and all(layout.slots[slot].no_change for slot in schema)
-        and all(0 <= token < words + len(bank) for token in tokens)
+        and all(0 <= token < words + len(prompt_embeddings) for token in tokens)
         and all(0 <= part < len(SEGMENTS) for _, part in pairs)
         and all(0 <= word < words for prompt in prompts for word in prompt.no_change)
     )

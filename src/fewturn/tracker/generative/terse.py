@@ -8,7 +8,7 @@ from fewturn.dialogues.mentions import find
 from fewturn.dialogues.model import Turn
 from fewturn.dialogues.normalize import normalize
 from fewturn.dialogues.schema import Slot
-from fewturn.tracker.generative.model import Answer
+from fewturn.tracker.generative.model import Generation
 from fewturn.tracker.generative.queries import RECALL_WINDOW
 
 THRESHOLD = 0.9
@@ -31,7 +31,7 @@ def reach(turns: Sequence[Turn], index: int) -> int:
     return min(2 * passed + 3, RECALL_WINDOW) if passed else 0
 
 
-def gives(reply: str, answer: Answer, slot: Slot) -> bool:
+def gives(reply: str, answer: Generation, slot: Slot) -> bool:
     """Whether a terse reply says the answer. For an open slot it must say nothing else."""
     if not find(answer.text, reply):
         return False

@@ -12,15 +12,15 @@ from fewturn.errors import FewturnError
 from fewturn.modeling.backbone import Backbone
 from fewturn.terminal import counted
 from fewturn.tracker.generative.adapter import GenerativeAdapter
-from fewturn.tracker.generative.cautions import warn_of_lost_values
-from fewturn.tracker.generative.examples import Example
+from fewturn.tracker.generative.conventions import LabelConventions
+from fewturn.tracker.generative.examples import QueryExample
 from fewturn.tracker.generative.fitting import fit, make_batches
-from fewturn.tracker.generative.habits import Habits
+from fewturn.tracker.generative.label_warnings import warn_of_lost_values
 from fewturn.tracker.generative.layout import PromptOptions, plan
-from fewturn.tracker.generative.material import lessons
 from fewturn.tracker.generative.model import PromptModel
 from fewturn.tracker.generative.similar_values import similar_values
 from fewturn.tracker.generative.topics import Topics
+from fewturn.tracker.generative.training_data import training_examples
 from fewturn.tracker.job import Job
 
 log = logging.getLogger(__name__)
@@ -39,8 +39,8 @@ def train_adapter(job: Job, backbone: Backbone, prompts: Mapping[str, Any]) -> G
     options = _options(prompts, start, min(job.sizes()))
     batch_size = job.batch_size or _BATCH_SIZES.get(backbone.hardware[0], _BATCH_SIZES["cpu"])
     steps = sum(default_steps(size, batch_size) for size in job.sizes()) if job.steps is None else job.steps
-    habits = Habits.of(dialogues, full)
-    implied = {name: labels for name, labels in habits.implied.items() if name not in job.typed}
+    conventions = LabelConventions.of(dialogues, full)
+    implied = {name: labels for name, labels in conventions.implied.items() if name not in job.typed}
     full |= Schema({name: Slot(type="categorical", values=labels) for name, labels in implied.items()})
     if steps:
         warn_of_lost_values(dialogues, full, backbone)
@@ -55,18 +55,20 @@ def train_adapter(job: Job, backbone: Backbone, prompts: Mapping[str, Any]) -> G
             for name, slot in full.items()
         }
     )
-    examples: list[Example] = []
+    examples: list[QueryExample] = []
     for place, (name, topic) in enumerate(topics.items()):
         rows = select_domain(job.rows, name) if dialogues else job.rows
         share = len(range(place, steps * batch_size, len(topics)))
-        examples += lessons(rows, full.restricted([name]), similar, topic, habits, job, options, share, rng)
+        examples += training_examples(
+            rows, full.restricted([name]), similar, topic, conventions, job, options, share, rng
+        )
     rng.shuffle(examples)
     model, earlier = PromptModel(backbone, *plan(public, topics, options, backbone, rng)), 0.0
     if start:
         _take_over(start.model, model)
     if steps:
-        size, slots = f"{model.bank.numel():,}", counted(len(full), "slots")
-        log.info("Training %s numbers for %s on %s (%s)", size, slots, backbone.name, model.bank.device)
+        size, slots = f"{model.prompt_embeddings.numel():,}", counted(len(full), "slots")
+        log.info("Training %s numbers for %s on %s (%s)", size, slots, backbone.name, model.prompt_embeddings.device)
         earlier = fit(model, make_batches(model, examples, batch_size, rng), job.learning_rate, resume=job.resume)
     run = {"steps": steps, "batch_size": batch_size, "drills": job.drills and bool(job.methods), "seconds": earlier}
     record = job.record.model_copy(update=run)
@@ -84,14 +86,14 @@ def _options(given: Mapping[str, Any], start: GenerativeAdapter | None, dialogue
 
 
 def _take_over(start: PromptModel, model: PromptModel) -> None:
-    """Put into the model's bank each of `start`'s rows that stands for the same thing."""
-    trained = dict(zip(map(str.casefold, start.layout.rows), start.bank, strict=True))
+    """Put into the model's prompt embeddings each of `start`'s rows that stands for the same thing."""
+    trained = dict(zip(map(str.casefold, start.layout.rows), start.prompt_embeddings, strict=True))
     shared = {
         place: trained[key] for place, name in enumerate(model.layout.rows) if (key := name.casefold()) in trained
     }
     for place, row in shared.items():
-        model.bank[place] = row
-    log.info("%d of %d vectors start from the earlier adapter.", len(shared), len(model.bank))
+        model.prompt_embeddings[place] = row
+    log.info("%d of %d vectors start from the earlier adapter.", len(shared), len(model.prompt_embeddings))
 
 
 def default_steps(dialogues: int, batch_size: int = _BATCH_SIZES["cpu"]) -> int:

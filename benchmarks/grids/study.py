@@ -9,12 +9,14 @@ from unittest.mock import patch
 from filelock import FileLock
 
 from fewturn.benchmark.grid import Record, Records, Table
-from fewturn.benchmark.runs import Tested, TrackerRun
+from fewturn.benchmark.runs import TrackerRun
+from fewturn.benchmark.settings import Tested
 from fewturn.benchmark.tables import cell, mean, pooled_gain, row_with_mean
 from fewturn.formats.documents import read_json
 from fewturn.loading.builtin import data_folder
-from fewturn.loading.cache import cache_folder, code_digest
+from fewturn.loading.cache import code_digest
 from fewturn.loading.download import download
+from fewturn.loading.names import cache_folder
 from fewturn.loading.script import Pinned
 
 from .woz import FLOOR, GENERATIVE

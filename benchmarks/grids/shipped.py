@@ -1,7 +1,7 @@
 """The adapters inside the package: one for each MultiWOZ domain, trained on all of its training dialogues."""
 
 from fewturn.benchmark.grid import Grid, Records, Table
-from fewturn.benchmark.runs import Tested
+from fewturn.benchmark.settings import Tested
 from fewturn.benchmark.tables import cell, mean, row_with_mean
 
 from .woz import DOMAINS, FLOOR, LABELS, woz

@@ -39,7 +39,7 @@ DEFAULT_CONFIG = "default"
 
 
 @dataclass(frozen=True)
-class Corpus:
+class BuildContent:
     configs: dict[str, dict[str, Dataset]]
     """The splits of each configuration. The first configuration is the default."""
     script: Script | None = None
@@ -47,21 +47,21 @@ class Corpus:
     """The files and folders that were read."""
 
 
-def gather(source: Data, configs: Sequence[str], domain: str | None, data_dir: str | Path | None) -> Corpus:
+def gather(source: Data, configs: Sequence[str], domain: str | None, data_dir: str | Path | None) -> BuildContent:
     """Load `source`, or just `configs` of it. `domain` names the domain of a sheet whose columns give none."""
     if not isinstance(source, str | Path):
         if configs:
             raise FewturnError("Rows in hand have no configurations. Leave out --config, or `config=`.")
         parts = source if isinstance(source, Mapping) else {_split_name(source): source}
         inputs = tuple(part for part in parts.values() if isinstance(part, str | Path))
-        return Corpus(
+        return BuildContent(
             {DEFAULT_CONFIG: _checked({name: _one_split(part, domain) for name, part in parts.items()})}, None, inputs
         )
     target = resolve_data(source)
     if target.kind == "builtin":
         script = load_script(target.name)
-        chosen = dict.fromkeys(map(script.choose, configs)) or _at_hand(script, data_dir)
-        return Corpus({config: _checked(run_script(script, config, data_dir)) for config in chosen}, script)
+        chosen = dict.fromkeys(map(script.choose, configs)) or _local_configs(script, data_dir)
+        return BuildContent({config: _checked(run_script(script, config, data_dir)) for config in chosen}, script)
     if not configs and is_built(target.name):
         configs = list(read_manifest(target.name).configs)
     asked: Sequence[str | None] = configs or [None]
@@ -70,10 +70,10 @@ def gather(source: Data, configs: Sequence[str], domain: str | None, data_dir: s
         config or DEFAULT_CONFIG: _checked(data if isinstance(data, DatasetDict) else {_split_name(data): data})
         for config, data in loaded.items()
     }
-    return Corpus(found, None, (target.name,))
+    return BuildContent(found, None, (target.name,))
 
 
-def _at_hand(script: Script, data_dir: str | Path | None) -> list[str]:
+def _local_configs(script: Script, data_dir: str | Path | None) -> list[str]:
     """Every configuration; but where a folder replaces the download, only those whose files it holds."""
     folder = data_folder(script.name, data_dir)
     found = [script.default]

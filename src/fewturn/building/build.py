@@ -12,6 +12,8 @@ from pathlib import Path
 
 from datasets import Dataset
 
+from fewturn.building.card import dataset_card
+from fewturn.building.content import BuildContent, Data, gather
 from fewturn.dialogues.about import About, about, with_about
 from fewturn.dialogues.rows import iter_rows
 from fewturn.dialogues.schema import Schema
@@ -20,8 +22,6 @@ from fewturn.formats.folder import KIND, SCHEMA_FILE, Manifest, SplitFile, file_
 from fewturn.formats.native import carried
 from fewturn.formats.parquet import write_parquet
 from fewturn.formats.schema_file import SchemaSource, read_schema, sheet_domain, write_schema
-from fewturn.hub.corpus import Corpus, Data, gather
-from fewturn.hub.dataset_card import dataset_card
 from fewturn.hub.metadata import require_license
 from fewturn.hub.push import push_folder
 from fewturn.outputs import CARD_FILE, SIDE_FILE, check_folder, replace_folder
@@ -106,7 +106,7 @@ def _described(dataset: Dataset, schema: Schema, license: str | None) -> Dataset
     return with_about(dataset, replace(facts, schema=facts.schema | schema, license=(license or facts.license).lower()))
 
 
-def _write(corpus: Corpus, folder: Path, name: str, version: str) -> Manifest:
+def _write(corpus: BuildContent, folder: Path, name: str, version: str) -> Manifest:
     files: dict[str, dict[str, SplitFile]] = {}
     for config, splits in corpus.configs.items():
         for split, rows in splits.items():

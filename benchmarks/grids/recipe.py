@@ -3,7 +3,8 @@
 from typing import Any
 
 from fewturn.benchmark.grid import Grid, Records, Table
-from fewturn.benchmark.runs import Tested, TrackerRun
+from fewturn.benchmark.runs import TrackerRun
+from fewturn.benchmark.settings import Tested
 from fewturn.benchmark.tables import cell, mean, overview, row_with_mean
 
 from .woz import DOMAINS, FLOOR, GENERATIVE, ONE_PERCENT, names, woz

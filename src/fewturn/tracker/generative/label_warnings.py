@@ -8,7 +8,7 @@ from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.schema import Schema
 from fewturn.modeling.backbone import Backbone
 from fewturn.tracker.generative.answers import LONGEST_VALUE, SAID_BEFORE, WITHDRAWN, refers_back, withdraws
-from fewturn.tracker.generative.queries import Utterance
+from fewturn.tracker.generative.queries import QueryUtterance
 
 log = logging.getLogger(__name__)
 
@@ -17,12 +17,12 @@ def warn_of_lost_values(dialogues: Sequence[Dialogue], schema: Schema, backbone:
     """One warning for each slot and reason. A declared closed set has no such values."""
     places: dict[tuple[str, str], str] = {}
     for dialogue in dialogues:
-        for fact in align(dialogue, schema):
-            slot = schema[fact.slot]
-            if slot.type != "open" or not fact.source:
+        for update in align(dialogue, schema):
+            slot = schema[update.slot]
+            if slot.type != "open" or not update.source:
                 continue
-            written = fact.source.text(dialogue)
-            shown = [Utterance(fact.source.speaker, written, False)]
+            written = update.source.text(dialogue)
+            shown = [QueryUtterance(update.source.speaker, written, False)]
             if len(backbone.tokens(written)) > LONGEST_VALUE:
                 reason = f"is longer than {LONGEST_VALUE} tokens, and will come back cut. Split the slot"
             elif refers_back(written, slot, shown) or withdraws(written, slot, shown):
@@ -32,6 +32,6 @@ def warn_of_lost_values(dialogues: Sequence[Dialogue], schema: Schema, backbone:
                 )
             else:
                 continue
-            places.setdefault((fact.slot, reason), f"Dialogue {dialogue.id!r}, turn {fact.turn + 1}")
+            places.setdefault((update.slot, reason), f"Dialogue {dialogue.id!r}, turn {update.turn + 1}")
     for (name, reason), place in places.items():
         log.warning("%s: the value of %s %s.", place, name, reason)

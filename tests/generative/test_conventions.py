@@ -5,8 +5,8 @@ from builders import dialogue
 from fewturn import Schema, Tracker, train
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.rows import to_dataset
+from fewturn.tracker.generative.conventions import LabelConventions
 from fewturn.tracker.generative.drills import Drills
-from fewturn.tracker.generative.habits import Habits
 from fewturn.tracker.generative.topics import Topics
 
 
@@ -26,13 +26,13 @@ def shows():
     return [show(number, *wish) for number, wish in enumerate(wishes, 4)]
 
 
-def habits(dialogues):
-    return Habits.of(dialogues, infer_schema(dialogues))
+def conventions(dialogues):
+    return LabelConventions.of(dialogues, infer_schema(dialogues))
 
 
 def test_slots_taken_from_the_system_are_offered_in_drills():
     shots = shows()
-    schema, found = infer_schema(shots), habits(shots)
+    schema, found = infer_schema(shots), conventions(shots)
     assert found.offered == {"show-name", "show-date"}
     maker = Drills(schema, {}, shots, Topics("show", schema, shots), found, Random(0))
     made = [maker.dialogue(number) for number in range(100)]
@@ -46,9 +46,9 @@ def test_slots_taken_from_the_system_are_offered_in_drills():
 
 
 def test_only_recurring_labels_that_go_unsaid_are_implied():
-    assert habits(shows()).implied == {"show-kind": ("Melody", "Athletics")}
-    assert habits([*shows()[1:], show(11, "melody", "Melody")]).implied == {}
-    assert habits([*shows(), show(11, "a play", "Drama")]).implied == {}
+    assert conventions(shows()).implied == {"show-kind": ("Melody", "Athletics")}
+    assert conventions([*shows()[1:], show(11, "melody", "Melody")]).implied == {}
+    assert conventions([*shows(), show(11, "a play", "Drama")]).implied == {}
 
 
 def test_implied_labels_are_not_stored_and_do_not_overrule_a_schema(tiny, tmp_path):

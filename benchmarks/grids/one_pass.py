@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from fewturn.benchmark.grid import Grid, Record, Records, Run, Table
-from fewturn.benchmark.runs import Tested
+from fewturn.benchmark.settings import Tested
 from fewturn.benchmark.tables import NOT_RUN, cell, mean, row_with_mean
 
 from .everyday import EverydayRun, pooled

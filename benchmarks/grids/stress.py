@@ -80,13 +80,6 @@ def _tables(records: Records) -> dict[str, Table]:
                 for name, label in SETTINGS.items()
             ),
         ],
-        "slots": [
-            ["Slot", *SETTINGS.values()],
-            *(
-                [f"`{slot}`", *(figure("default", name, "new_values", slot, decimals=1) for name in SETTINGS)]
-                for slot in records.get("default", {}).get("weakest_slots", ())
-            ),
-        ],
         "retrained": [
             ["Turns", "Predicting nothing", "Default", "With CoCo †", "Gain (paired 95% interval)"],
             *(

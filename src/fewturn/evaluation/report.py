@@ -7,8 +7,8 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
+from fewturn.evaluation.failures import failure
 from fewturn.outputs import Inputs, replace_file
-from fewturn.pages.failures import failure
 from fewturn.pages.render import render
 from fewturn.scoring.compare import Comparison
 from fewturn.scoring.outcomes import KINDS

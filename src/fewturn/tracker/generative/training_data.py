@@ -9,9 +9,9 @@ from fewturn.augmentation.run import augment
 from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.dialogues.schema import Schema, Slot
+from fewturn.tracker.generative.conventions import LabelConventions
 from fewturn.tracker.generative.drills import Drills
-from fewturn.tracker.generative.examples import Example, draw, slot_examples, topic_examples
-from fewturn.tracker.generative.habits import Habits
+from fewturn.tracker.generative.examples import QueryExample, draw, slot_examples, topic_examples
 from fewturn.tracker.generative.layout import PromptOptions
 from fewturn.tracker.generative.topics import Topics
 from fewturn.tracker.job import Job, count_real
@@ -23,32 +23,32 @@ _TOPIC_SHARE = 0.2
 _POSITIVE = 0.3
 
 
-def lessons(
+def training_examples(
     rows: Dataset,
     schema: Schema,
     similar: Mapping[str, tuple[str, ...]],
     topics: Topics,
-    habits: Habits,
+    conventions: LabelConventions,
     mix: Job,
     options: PromptOptions,
     count: int,
     rng: Random,
-) -> list[Example]:
+) -> list[QueryExample]:
     """`count` examples for one domain, given its rows and its complete schema."""
     shots = list(iter_dialogues(rows))
     made: list[Dialogue] = []
     drills: list[Dialogue] = []
     if mix.methods and count:
         made = _augmented(rows, shots, schema, similar, mix, count, rng) if shots else []
-        maker = Drills(schema, similar, shots, topics, habits, rng)
+        maker = Drills(schema, similar, shots, topics, conventions, rng)
         wanted = min(_DRILLS, count)
         drills = [maker.dialogue(number) for number in range(wanted if maker.slots and mix.drills else 0)]
     drilled = round(count * drill_share(count_real(shots))) if drills else 0
-    examples: list[Example] = []
+    examples: list[QueryExample] = []
     for dialogues, share in ((drills, drilled), ([*shots, *made], count - drilled)) if count else ():
         asked = [e for d in dialogues for e in topic_examples(d, topics, options.topic_window)]
         on_topic = draw(asked, round(share * _TOPIC_SHARE), _POSITIVE, rng)
-        asked = [e for d in dialogues for e in slot_examples(d, schema, topics, habits.offered, options.window)]
+        asked = [e for d in dialogues for e in slot_examples(d, schema, topics, conventions.offered, options.window)]
         examples += on_topic + draw(asked, share - len(on_topic), _POSITIVE, rng)
     return examples
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from datasets import Dataset, DatasetDict
 
@@ -11,20 +11,19 @@ from fewturn.dialogues.about import About, about
 from fewturn.dialogues.model import Dialogue, State, Turn, find_domain, text_digest
 from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.splits import pick_split
-from fewturn.errors import FewturnError, unknown
-from fewturn.robustness.predicting import Function, Predicted, by_file, by_function, by_tracker
-from fewturn.robustness.results import ORIGINAL, Failure, Setting, StressResult
-from fewturn.robustness.sets import StressSet, counterfactual_set, is_stress_set
+from fewturn.errors import FewturnError
+from fewturn.evaluation.checks import involving, refuse_overlap
+from fewturn.evaluation.stress.predicting import Function, Predicted, by_file, by_function, by_tracker
+from fewturn.evaluation.stress.results import ORIGINAL, Failure, Setting, StressResult
+from fewturn.evaluation.stress.sets import StressSet, counterfactual_set, is_stress_set
 from fewturn.scoring.bootstrap import paired_bootstrap
-from fewturn.scoring.score import PROFILES, score
+from fewturn.scoring.score import check_profile, score
 from fewturn.scoring.scores import Scores
-
-if TYPE_CHECKING:
-    from fewturn.tracker.tracker import Tracker
+from fewturn.tracker.tracker import Tracker
 
 
 def stress(
-    system: "Tracker | Function | Dataset", dataset: Dataset | DatasetDict, *, profile: str = "strict", **options: Any
+    system: Tracker | Function | Dataset, dataset: Dataset | DatasetDict, *, profile: str = "strict", **options: Any
 ) -> StressResult:
     """Joint goal accuracy on the original turns, on paraphrases, under value substitution, and under CoCo.
 
@@ -34,8 +33,7 @@ def stress(
         dataset: Labelled dialogues, or what `counterfactual_set` made of them.
         options: Those of `counterfactual_set`. The domains are a tracker's own by default.
     """
-    if profile not in PROFILES:
-        raise unknown("profile", profile, PROFILES)
+    check_profile(profile)
     rows = prepared(system, dataset, **options)
     cases = StressSet.read(rows)
     if isinstance(system, Dataset):
@@ -45,7 +43,7 @@ def stress(
     return _Scorer(cases, predicted, about(rows), profile).result()
 
 
-def prepared(system: "Tracker | Function | Dataset | None", dataset: Dataset | DatasetDict, **options: Any) -> Dataset:
+def prepared(system: Tracker | Function | Dataset | None, dataset: Dataset | DatasetDict, **options: Any) -> Dataset:
     """The counterfactual set for `system`. A tracker's training dialogues are refused before any is made."""
     dataset, options = pick_split(dataset, "test"), {key: value for key, value in options.items() if value is not None}
     ready = is_stress_set(dataset)
@@ -54,9 +52,6 @@ def prepared(system: "Tracker | Function | Dataset | None", dataset: Dataset | D
     if isinstance(system, Dataset) and not ready:
         raise FewturnError("Predictions are scored against their counterfactual set. Give that in place of the data.")
     if not (system is None or isinstance(system, Dataset) or callable(system)):
-        from fewturn.evaluation import involving, refuse_overlap
-        from fewturn.tracker.tracker import Tracker
-
         if not isinstance(system, Tracker):
             raise FewturnError(f"Cannot stress a {type(system).__name__}. Give a Tracker, a function or predictions.")
         named = options.get("domain") or system.domains

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from fewturn.benchmark.runs import Tested, TrackerRun
+from fewturn.benchmark.runs import TrackerRun
+from fewturn.benchmark.settings import Tested
 
 ONE_PERCENT = {"attraction": 27, "hotel": 33, "restaurant": 38, "taxi": 15, "train": 29}
 """The dialogues that Ma et al. count as 1% of each domain."""

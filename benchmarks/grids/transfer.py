@@ -3,7 +3,8 @@
 from typing import Any
 
 from fewturn.benchmark.grid import Grid, Records, Table
-from fewturn.benchmark.runs import Source, TrackerRun
+from fewturn.benchmark.runs import TrackerRun
+from fewturn.benchmark.settings import SourceDomains
 
 from .study import PAGE, STEPS, compared, study
 from .woz import DOMAINS, GENERATIVE
@@ -17,7 +18,7 @@ _ROWS = {
 
 def _left_out(domain: str, shots: int, train: dict[str, Any]) -> TrackerRun:
     others = [name for name in DOMAINS if name != domain]
-    source = Source(domains=others, shots=500, train={"steps": len(others) * STEPS} | GENERATIVE)
+    source = SourceDomains(domains=others, shots=500, train={"steps": len(others) * STEPS} | GENERATIVE)
     return study(domain, shots, train, source=source)
 
 

@@ -32,7 +32,7 @@ class Exchange(NamedTuple):
     """The errors that there is no room for."""
 
 
-class Failure(NamedTuple):
+class FailedDialogue(NamedTuple):
     outcome: Outcome
     runs: list[tuple[bool, list[Exchange]]]
     """Runs of turns, each after whether it bears on an error. The others are folded away."""
@@ -40,7 +40,7 @@ class Failure(NamedTuple):
     """Whether there are errors after the last turn shown."""
 
 
-def failure(outcome: Outcome) -> Failure:
+def failure(outcome: Outcome) -> FailedDialogue:
     new = {at: found for at, mistakes in enumerate(outcome.mistakes) if (found := [m for m in mistakes if m.new])}
     start = max(min(new) + 1 - TURNS // 2, 0)
     end = max(at for at in new if at < start + TURNS) + 1
@@ -57,7 +57,7 @@ def failure(outcome: Outcome) -> Failure:
         for at, lines in enumerate(highlight(turns, _disjoint(marks)))
     ]
     runs = groupby(exchanges, lambda exchange: exchange.number - start - 1 in telling)
-    return Failure(outcome, [(shown, list(run)) for shown, run in runs], max(new) >= end)
+    return FailedDialogue(outcome, [(shown, list(run)) for shown, run in runs], max(new) >= end)
 
 
 def _marks(turns: list[Turn], error: Error) -> Iterator[tuple[Span, str]]:

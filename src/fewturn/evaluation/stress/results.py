@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from fewturn.robustness.sets import PARAPHRASE
+from fewturn.evaluation.stress.sets import PARAPHRASE
 from fewturn.scoring.scores import Scores
 from fewturn.terminal import printable
 

@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from datasets import Dataset
 
 from fewturn.dialogues.model import Dialogue, State, Turn
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.errors import FewturnError
+from fewturn.evaluation.stress.sets import StressSet
 from fewturn.formats.states import parse_state
-from fewturn.robustness.sets import StressSet
 from fewturn.terminal import progress
-
-if TYPE_CHECKING:
-    from fewturn.tracker.tracker import Tracker
+from fewturn.tracker.tracker import Tracker
 
 Function = Callable[[list[dict[str, str]]], Mapping[str, Any]]
 """From the `{system, user}` turns so far to the state after them. `Tracker.track` is one."""
@@ -31,7 +29,7 @@ def _key(row: Dialogue) -> tuple[str, int, str]:
     return row.sources[0], len(row.turns), row.turns[-1].user
 
 
-def by_tracker(tracker: "Tracker", cases: StressSet) -> Predicted:
+def by_tracker(tracker: Tracker, cases: StressSet) -> Predicted:
     """Each altered row is tracked whole, since a turn's answer may rest on all that came before it."""
     real = list(iter_dialogues(tracker.track_dataset(to_dataset(cases.real.values()))))
     rows = {_key(row): row for row in cases.rows}

@@ -13,10 +13,10 @@ from fewturn.formats.parquet import write_parquet
 from fewturn.formats.read import places_of, read_source, repeated_ids
 
 
-def read_in_hand(data: Dataset | DatasetDict, name: str, domain: str | None) -> Dataset | DatasetDict:
+def read_in_memory(data: Dataset | DatasetDict, name: str, domain: str | None) -> Dataset | DatasetDict:
     """`data` in fewturn's layout, checked as a file is. `name` stands for rows that carry none."""
     if isinstance(data, DatasetDict):
-        return DatasetDict({split: read_in_hand(rows, f"{name}/{split}", domain) for split, rows in data.items()})
+        return DatasetDict({split: read_in_memory(rows, f"{name}/{split}", domain) for split, rows in data.items()})
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "rows.parquet"
         write_parquet(data, path, about(data))

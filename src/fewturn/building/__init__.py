@@ -1,0 +1,1 @@
+"""Building a data set's folder, with its card."""
