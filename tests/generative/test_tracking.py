@@ -146,8 +146,8 @@ def test_a_dialogue_may_have_any_number_of_turns(scripted):
 
 
 def test_an_overlong_utterance_is_refused(scripted):
-    with pytest.raises(FewturnError, match="turn 1 has an utterance of 5,000 characters; the limit is 4,000"):
-        scripted.track(["word " * 999 + "words"])
+    with pytest.raises(FewturnError, match="turn 1 has an utterance of 25,000 characters; the limit is 20,000"):
+        scripted.track(["word " * 4999 + "words"])
 
 
 def test_several_adapters_share_one_t5(saved, tiny, tmp_path):

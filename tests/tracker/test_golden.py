@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from fewturn import Tracker
-from fewturn.dialogues.model import Turn
 from fewturn.tracker import shipped
 
 EXPECTED = Path(__file__).with_name("golden.json")
@@ -41,11 +40,8 @@ def outputs():
     tracker = Tracker.from_pretrained([f"fewturn/{name}" for name in shipped.NAMES], device="cpu", dtype="float32")
     states, confidences = {}, {}
     for name, said in DIALOGUES.items():
-        turns = [Turn(system, user) for system, user in zip(["", *said[1::2]], said[::2], strict=True)]
-        states[name] = [tracker.track(said[: 2 * index + 1]) for index in range(len(turns))]
-        for adapter in tracker.adapters:
-            for index, changes in enumerate(adapter.changes([(turns, index) for index in range(len(turns))])):
-                confidences |= {f"{name}/{index}/{slot}": round(c.confidence, 4) for slot, c in changes.items()}
+        states[name] = [tracker.track(said[: end + 1]) for end in range(0, len(said), 2)]
+        confidences |= {f"{name}/{slot}": round(sure, 4) for slot, sure in states[name][-1].confidence.items()}
     return {"states": states, "confidences": confidences}
 
 

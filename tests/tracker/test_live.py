@@ -101,7 +101,7 @@ def test_a_refused_or_failed_update_changes_nothing(scripted, monkeypatch):
     conversation = scripted.start()
     conversation.update("day=Monday")
     before = conversation.to_dialogue()
-    for bad, message in (("day=Friday " * 500, "limit"), (None, "null"), (["Hi"], "a list"), ("\ud83d", "Unicode")):
+    for bad, message in (("day=Friday " * 2000, "limit"), (None, "null"), (["Hi"], "a list"), ("\ud83d", "Unicode")):
         with pytest.raises(FewturnError, match=message):
             conversation.update(bad)
     with pytest.raises(FewturnError, match="Did you mean 'bikeshop-day'"):

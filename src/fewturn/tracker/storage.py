@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, cast
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 import fewturn
 from fewturn.dialogues.schema import Schema
@@ -26,7 +26,7 @@ class SideFile(BaseModel):
     format: int
     fewturn: str
     method: Literal["onepass", "generative"] = "generative"
-    base_model: str
+    base_model: str = Field(min_length=1)
     base_fingerprint: str
     slots: dict[str, Any]
     typed: list[str]
