@@ -15,7 +15,7 @@ from fewturn.tracker.adapter import Adapter, Base
 
 log = logging.getLogger(__name__)
 
-DEFAULT_BASE = "fewturn/small"
+DEFAULT_BASE = "fewturn/base"
 GENERATIVE_BASE = "google/flan-t5-small"
 
 Sources = str | Path | Sequence[str | Path]
