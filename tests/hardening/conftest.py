@@ -17,7 +17,7 @@ def tiny(tiny_t5):
 def loaded_once(tiny, monkeypatch):
     """Commands and `from_pretrained` get the tiny T5 without reading it again."""
     monkeypatch.setattr(Backbone, "load", lambda *args: tiny)
-    monkeypatch.setattr("fewturn.loading.remote.file_of_model", lambda *args: None)
+    monkeypatch.setattr("fewturn.hub.pull.file_of_model", lambda *args: None)
 
 
 @pytest.fixture

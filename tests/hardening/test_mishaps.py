@@ -32,7 +32,6 @@ def work(tmp_path, monkeypatch, loaded_once):
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setattr(loading, "DEFAULT_BASE", loading.GENERATIVE_BASE)
-    monkeypatch.setattr("fewturn.hub.pull.file_of_model", lambda *args: None)
     write_file(ROWS, "rows.jsonl")
 
 
