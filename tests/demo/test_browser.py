@@ -6,15 +6,16 @@ from contextlib import contextmanager
 
 import pytest
 import requests
+import uvicorn
 from loopback_hub import hub
 
 from fewturn import Tracker, load_dataset
 from fewturn.demo.retraining import Retraining
+from fewturn.demo.server import server_for
 from fewturn.dialogues.rows import iter_dialogues
 
 __all__ = ["hub"]
 
-uvicorn = pytest.importorskip("uvicorn")
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 
@@ -37,8 +38,6 @@ def serving(server, listener):
 
 @pytest.fixture
 def address(open_workspace, tmp_path):
-    from fewturn.demo.server import server_for
-
     workspace = open_workspace()
     server = server_for(workspace, Retraining(workspace, tmp_path / "adapter"))
     with socket.create_server(("127.0.0.1", 0)) as listener, serving(server, listener) as url:
@@ -151,8 +150,8 @@ def test_from_logs_to_a_scored_adapter_by_keyboard_and_on_with_it_from_the_hub(
         assert ended.status == 0, ended.err
 
     def label():
-        for count in range(5, 1, -1):
-            expect(page.locator("#queue")).to_contain_text(f"To check {count}")
+        for count in range(4):
+            expect(page.locator("#training")).to_contain_text(f"{count} checked")
             page.keyboard.press("ArrowDown")
             page.keyboard.press("l")
             page.keyboard.press("Tab")

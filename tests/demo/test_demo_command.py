@@ -1,11 +1,9 @@
 import socket
-import sys
 
 import pytest
+import uvicorn
 
 from fewturn import Tracker
-
-uvicorn = pytest.importorskip("uvicorn")
 
 
 @pytest.fixture
@@ -19,13 +17,6 @@ def served(tmp_path, monkeypatch):
 @pytest.fixture
 def shop(tiny_base):
     return Tracker.from_schema({"bikeshop": {"part": {}}}, base=tiny_base)
-
-
-def test_without_the_extra_one_message_says_how_to_install_it(cli, monkeypatch):
-    monkeypatch.setitem(sys.modules, "fastapi", None)
-    ended = cli("demo")
-    assert (ended.status, ended.err.count("\n")) == (1, 1)
-    assert 'pip install ".[demo]"' in ended.err
 
 
 def test_a_busy_port_is_one_message(cli, served):

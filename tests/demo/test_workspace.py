@@ -151,12 +151,13 @@ def test_a_checked_dialogue_can_be_mended_and_unseen_labels_cannot_be_accepted(o
     assert [row.turns[0].state for row in saved(workspace)] == [{}, {"spa-day": ("friday",)}]
 
 
-def test_a_log_keeps_its_own_labels_unless_they_are_drafts(open_workspace):
+def test_a_log_keeps_its_own_labels_unless_they_are_drafts_or_of_another_domain(open_workspace):
     own = dialogue("own", ("", "Not Monday, Eve says", {"spa-guest": "Eve"}))
     drafted = replace(dialogue("drafted", ("", "Friday", {"spa-guest": "Friday"})), draft=True)
-    workspace = open_workspace([own, drafted])
+    workspace = open_workspace([own, drafted, dialogue("other", ("", "On Friday", {"gym-day": "friday"}))])
     assert workspace.choose(workspace.get("own"), ["spa"]).dialogue == own
-    assert workspace.get("drafted").dialogue.turns[0].state == {"spa-day": ("friday",)}
+    for name in ("drafted", "other"):
+        assert workspace.get(name).dialogue.turns[0].state == {"spa-day": ("friday",)}
 
 
 def test_a_preview_marks_just_the_values_that_changed(open_workspace):

@@ -4,7 +4,6 @@ import os
 import socket
 import sys
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -49,8 +48,6 @@ def demo(
 
     Without --schema or --adapter it offers the shipped adapters. Ctrl-C ends it.
     """
-    if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise FewturnError('The demo needs FastAPI. In fewturn\'s source folder, run: pip install ".[demo]"')
     if schema and revision and not adapters:
         raise FewturnError("--revision has no effect with --schema. Leave it out.")
     inputs = [schema, data, *(adapters or ())]
@@ -79,6 +76,7 @@ def demo(
         )
         training = Retraining(workspace, output or Path("demo-adapter"), inputs, dtype)
         workspace.draft_logs()
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         server = server_for(workspace, training)
         show(f"Open http://{_LOOPBACK}:{listener.getsockname()[1]}/ in a browser. Ctrl-C ends the demo.")
         sys.stdout.flush()

@@ -1,1 +1,1 @@
-"""The page of `fewturn demo`, for labelling, training and trying things out. Only `server` needs FastAPI."""
+"""The page of `fewturn demo`, for labelling, training and trying things out."""

@@ -1,6 +1,6 @@
 """What the page is sent after each action: its parts as HTML, and the facts that its forms need."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from fewturn.demo.drafts import Draft
@@ -8,7 +8,7 @@ from fewturn.demo.retraining import Retraining
 from fewturn.demo.workspace import HELD_OUT, Workspace, is_typed
 from fewturn.dialogues.align import Span, align
 from fewturn.dialogues.highlights import highlight
-from fewturn.dialogues.inference import is_yes_no
+from fewturn.dialogues.inference import is_yes_no, words_of
 from fewturn.dialogues.model import Dialogue, domain_of, domains_in, name_of
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.formats.cells import DECLINED, WITHDRAWN
@@ -23,7 +23,7 @@ _ENOUGH = 5
 """With fewer held-out dialogues, the page draws no conclusion from a score."""
 
 
-class Label(NamedTuple):
+class SlotView(NamedTuple):
     """A slot at one turn."""
 
     slot: str
@@ -66,7 +66,7 @@ def view(workspace: Workspace, training: Retraining, draft: Draft) -> dict[str, 
         "undo": workspace.can_undo(draft),
         "busy": training.progress is not None,
         "adapters": [[adapter, adapter in adapters.chosen] for adapter in adapters.offered],
-        "slots": [{"slot": slot, "name": name(slot), **_form(spec)} for slot, spec in slots.items()],
+        "slots": [{"slot": slot, "name": name(slot), **_form(slot, spec)} for slot, spec in slots.items()],
         "turns": [
             {"system": turn.system, "user": turn.user, "labels": {one.slot: [one.value, one.turn] for one in own}}
             for turn, own in zip(draft.turns, labels, strict=True)
@@ -75,19 +75,20 @@ def view(workspace: Workspace, training: Retraining, draft: Draft) -> dict[str, 
     }
 
 
-def _form(slot: Slot) -> dict[str, Any]:
+def _form(name: str, slot: Slot) -> dict[str, Any]:
     closed = is_yes_no(slot) or slot.type == "categorical"
     takes = "" if closed and slot.values else f"Takes {expected(slot)}."
-    hints = [slot.description and f"{slot.description.rstrip('.')}.", takes, "Put ; between items." * slot.many]
+    about = "" if slot.description == words_of(name_of(name)) else (slot.description or "").rstrip(".")
+    hints = [about and f"{about[0].upper()}{about[1:]}.", takes, "Put ; between items." * slot.many]
     choices = slot.values or (("yes", "no") if is_yes_no(slot) else ())
     return {"hint": " ".join(filter(None, hints)), "choices": choices, "many": slot.many}
 
 
-def _labels(draft: Draft, schema: Schema) -> Iterator[list[Label]]:
+def _labels(draft: Draft, schema: Schema) -> Iterator[list[SlotView]]:
     """For each turn, its own labels and those that it carries."""
     said = {(fact.turn, fact.slot): [fact.source] for fact in align(draft.dialogue, schema) if fact.source}
     order = {slot: place for place, slot in enumerate(schema)}
-    labels: dict[str, Label] = {}
+    labels: dict[str, SlotView] = {}
     for index, (turn, held) in enumerate(zip(draft.turns, draft.held[1:], strict=True)):
         state = texts(held)
         labels = {slot: label for slot, label in labels.items() if slot in state}
@@ -97,11 +98,11 @@ def _labels(draft: Draft, schema: Schema) -> Iterator[list[Label]]:
                 value, corrected = state.get(slot, DECLINED if slot in held else WITHDRAWN), slot in turn.corrected
                 confidence = None if corrected or draft.given else min(update.confidence for update in own)
                 sources = [update.source for update in own if update.source] or said.get((index, slot), [])
-                labels[slot] = Label(slot, value, index, corrected, confidence, sources)
+                labels[slot] = SlotView(slot, value, index, corrected, confidence, sources)
         yield sorted(labels.values(), key=lambda label: (label.turn != index, order.get(label.slot, len(order))))
 
 
-def _state(workspace: Workspace, dialogue: Dialogue, labels: list[Label], shown: list[str]) -> str:
+def _state(workspace: Workspace, dialogue: Dialogue, labels: list[SlotView], shown: list[str]) -> str:
     held = [label for label in labels if label.value not in (WITHDRAWN, DECLINED)]
     domains = []
     for domain in shown:
@@ -114,7 +115,7 @@ def _state(workspace: Workspace, dialogue: Dialogue, labels: list[Label], shown:
 def _queue(workspace: Workspace, current: Draft) -> str:
     unfinished, held_out = workspace.unfinished().values(), workspace.held_out()
     checked = [(row, "held out" * held_out[row.id]) for row in reversed(workspace.checked())]
-    lists = {
+    lists: dict[str, Sequence[tuple[Draft | Dialogue, str]]] = {
         "Unfinished": [(draft, "") for draft in unfinished if not draft.skipped],
         "To check": [(draft, _certainty(draft)) for draft in workspace.queue()],
         "Checked": checked,
@@ -130,7 +131,7 @@ def _certainty(draft: Draft) -> str:
     return "labelled" if draft.given else f"{int(100 * draft.certainty)}%"
 
 
-def _quote(dialogue: Dialogue, label: Label) -> tuple[str, str, str]:
+def _quote(dialogue: Dialogue, label: SlotView) -> tuple[str, str, str]:
     """The words before, of and after the value. For one that is not quoted, the start of the user's reply."""
     if not label.sources:
         return "", "", _lead(dialogue.turns[label.turn].user, 2 * _AROUND)

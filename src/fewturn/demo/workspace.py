@@ -50,7 +50,8 @@ class Workspace:
                 check_lengths([log])
                 names = (f"{log.id}-{number}" if number > 1 else log.id for number in count(1))
                 name = next(name for name in names if name not in taken)
-                self._logs[name] = replace(log.restricted(adapters.schema.domains), id=name)
+                ours = log.restricted(adapters.schema.domains)  # labels of other domains say nothing of these
+                self._logs[name] = replace(ours, id=name, draft=log.draft or not ours.domains)
                 wordings.add(digest)
                 taken.add(name)
 
@@ -114,7 +115,8 @@ class Workspace:
         for name in self.waiting()[:POOL]:
             if name not in self._drafted:
                 self._draft(self._logs[name], self.adapters.tracker)
-        return self.get(queue[0].id) if (queue := self.queue()) else self.new()
+        left = (draft for draft in self.unfinished().values() if not draft.skipped and not is_typed(draft.id))
+        return self.get(queue[0].id) if (queue := self.queue()) else next(left, None) or self.new()
 
     def new(self) -> Draft:
         return Draft(id=f"demo-{uuid4().hex[:12]}")

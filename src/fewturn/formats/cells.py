@@ -83,8 +83,7 @@ def write_cell(*texts: str) -> str:
     """A cell that reads back as `texts`: the plain text wherever that does."""
     plain = texts[0]
     special = plain in (WITHDRAWN, DECLINED, *ERRORS) or _FRAGILE.search(plain) or _LIST.fullmatch(plain)
-    special = special or without_doubt(plain) != plain
-    return json_cell(texts) if special or read_cell(plain) != texts else plain
+    return json_cell(texts) if special or read_cell(without_doubt(plain)) != texts else plain
 
 
 def write_names(names: tuple[str, ...]) -> str:
