@@ -78,7 +78,7 @@ def _methods(records: Records) -> Table:
 
 def _kinds(records: Records) -> Table:
     rows = [["Kind of turn", "Turns", FLOOR, *(_label(*run) for run in _EVERYDAY.values())]]
-    kinds = next((records[name]["scores"]["by_kind"] for name in _EVERYDAY if name in records), {})
+    kinds: Record = next((records[name]["scores"]["by_kind"] for name in _EVERYDAY if name in records), {})
     for kind, own in sorted(kinds.items(), key=lambda item: -item[1]["turns"]):
         figures = (cell(mean(records, [name], "scores", "by_kind", kind, "accuracy"), 0) for name in _EVERYDAY)
         rows.append([kind, str(own["turns"]), cell(own["empty_accuracy"], 0), *figures])

@@ -25,6 +25,7 @@ from fewturn.errors import FewturnError, unknown
 from fewturn.formats.folder import file_sha256
 from fewturn.formats.schema_file import read_schema
 from fewturn.loading.cache import cache_folder, code_digest
+from fewturn.modeling.backbone import Backbone
 from fewturn.modeling.checkpoints import keeping_finished_runs
 from fewturn.outputs import replace_file
 from fewturn.tracker import shipped
@@ -52,7 +53,7 @@ class Trained:
         call = inspect.signature(train).bind(None, seed=seed, **settings)
         call.apply_defaults()
         methods = methods_of(call.arguments["augment"])
-        owners = [Tracker, *(plugins.load(GROUP, method.lower(), "augmenter") for method in methods)]
+        owners = [Tracker, Backbone, *(plugins.load(GROUP, method.lower(), "augmenter") for method in methods)]
         facts = about(shots)
         arguments = {name: _content(value) for name, value in call.arguments.items()} | {"augment": methods}
         if (name := str(settings.get("init")).removeprefix("fewturn/")) in shipped.NAMES:

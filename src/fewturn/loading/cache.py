@@ -20,7 +20,7 @@ from fewturn.outputs import replace_file
 
 log = logging.getLogger(__name__)
 
-_ROW_MAKERS = ("dialogues", "formats", "loading", "augmentation")
+_ROW_MAKERS = ("dialogues", "values", "formats", "loading", "augmentation")
 
 
 def code_digest(owners: Iterable[type]) -> str:
