@@ -25,7 +25,7 @@ import fewturn
 from fewturn.augmentation.constraints import rank_of
 from fewturn.dataset_scripts.everyday.script import joint_schema, replays
 from fewturn.dataset_scripts.everyday.source import read_source, source_files
-from fewturn.dialogues.about import About, about
+from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.model import Dialogue, State, Turn
 from fewturn.dialogues.normalize import is_implicit, split_items
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
@@ -246,7 +246,9 @@ def measure(name: str, corpus: list, method: str, n: int, show: int) -> dict[str
         dialogues, sources = [dialogue for dialogue, _ in shots], {dialogue.id: golds for dialogue, golds in shots}
         shown = {order for dialogue in dialogues for order in _orders(dialogue, schema)}
         text = " ".join(gold.text for golds in sources.values() for gold in golds).lower()
-        for row in iter_dialogues(fewturn.augment(to_dataset(dialogues, About(schema)), method, -(-n // len(corpus)))):
+        for row in iter_dialogues(
+            fewturn.augment(to_dataset(dialogues, Metadata(schema)), method, -(-n // len(corpus)))
+        ):
             found = list(faults(row, sources, TODAY[name.partition(" ")[0]]))
             found += [
                 f"order {a} {b} {row.turns[-1].state}"

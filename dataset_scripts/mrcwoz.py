@@ -7,7 +7,7 @@ from pathlib import Path
 
 from datasets import Dataset
 
-from fewturn.dialogues.about import UNSTATED, About
+from fewturn.dialogues.about import UNSTATED, Metadata
 from fewturn.dialogues.contexts import read_context, write_context
 from fewturn.dialogues.rows import COMPREHENSION_FEATURES, Row, iter_rows, rows_to_dataset
 from fewturn.errors import FewturnError
@@ -94,7 +94,7 @@ class MRCWOZ(Script):
 
     def generate(self, config: str, sources: Sources) -> Mapping[str, Dataset]:
         domains = _domains(config)
-        facts = About(read_schema(Path(__file__).with_suffix(".yaml")).restricted(domains))
+        facts = Metadata(read_schema(Path(__file__).with_suffix(".yaml")).restricted(domains))
         return {
             split: rows_to_dataset(
                 (row for domain in domains for row in _rows(sources.files[f"{domain}/{file}"], domain, split)),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from datasets import Dataset, DatasetDict
 
-from fewturn.dialogues.about import About, with_about
+from fewturn.dialogues.about import Metadata, with_about
 from fewturn.dialogues.model import Dialogue, domain_of
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.errors import FewturnError
@@ -101,7 +101,7 @@ class MultiWOZ(Script):
             raise FewturnError(f"{path} does not tell the splits of MultiWOZ {config}. Use the official files.")
         if config == "2.2":
             data = {split: to_dataset(map(_cleaned, iter_dialogues(rows))) for split, rows in data.items()}
-        facts = About(read_schema(SCHEMA_FILE))
+        facts = Metadata(read_schema(SCHEMA_FILE))
         return {split: with_about(rows, facts) for split, rows in data.items()}
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 from datasets import Dataset
 
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.model import Dialogue, Turn
 from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.schema import Schema, Slot
@@ -75,7 +75,7 @@ class CorpusScript(PinnedTree):
         schema = self.schema(files)
         for split, dialogue in self.dialogues(files, schema):
             splits[split].append(dialogue)
-        return {split: to_dataset(dialogues, About(schema)) for split, dialogues in splits.items() if dialogues}
+        return {split: to_dataset(dialogues, Metadata(schema)) for split, dialogues in splits.items() if dialogues}
 
     def schema(self, files: Contents) -> Schema:
         """By default, that of the `.yaml` file named after the corpus."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from datasets import Dataset
 
-from fewturn.dialogues.about import About, about, with_about
+from fewturn.dialogues.about import Metadata, about, with_about
 from fewturn.dialogues.schema import Schema
 from fewturn.loading.folders import split_of
 from fewturn.loading.script import Sources
@@ -43,4 +43,4 @@ class SGDX(PinnedTree):
                 if len(names) == len(reworded):
                     for name, text in zip(names, reworded, strict=True):
                         ours[name] = ours[name].model_copy(update={"questions": (*ours[name].questions, text)})
-        return {split: with_about(sources.base[split], About(Schema(ours))) for split, ours in slots.items()}
+        return {split: with_about(sources.base[split], Metadata(Schema(ours))) for split, ours in slots.items()}

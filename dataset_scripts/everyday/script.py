@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from datasets import Dataset
 
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.schema import Schema
 from fewturn.loading.script import Script, Sources
@@ -40,7 +40,7 @@ class Everyday(Script):
         for split in SPLITS:
             files = [read_source(path) for path in source_files(split)]
             made = [(marked.shot, replay.dialogue(name)) for name, marked, replay in replays(files)]
-            facts = About(joint_schema(files))
+            facts = Metadata(joint_schema(files))
             splits[split] = to_dataset((dialogue for shot, dialogue in made if split == "train" or not shot), facts)
             if split != "train":
                 splits[f"{split}_shots"] = to_dataset((dialogue for shot, dialogue in made if shot), facts)

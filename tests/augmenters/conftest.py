@@ -1,7 +1,7 @@
 import pytest
 from builders import dialogue
 
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.schema import Schema
 
@@ -68,7 +68,7 @@ def seeds():
             ("Anything else?", "No, that's all.", {}),
         ),
     ]
-    return to_dataset(dialogues, About(SCHEMA, name="cabs", license="mit"))
+    return to_dataset(dialogues, Metadata(SCHEMA, name="cabs", license="mit"))
 
 
 @pytest.fixture

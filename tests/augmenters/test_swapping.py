@@ -9,7 +9,7 @@ from dateutil.parser import parse
 
 from fewturn import augment, load_dataset
 from fewturn.augmentation import ValueSwapper
-from fewturn.dialogues.about import About, about
+from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.model import Turn
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Schema
@@ -33,7 +33,7 @@ def swaps(source, *others, slots=None, count=60):
 
 
 def rows(method, *sources, slots=None, count=80):
-    data = to_dataset(sources, About(Schema.from_dict({"x": slots or {}})))
+    data = to_dataset(sources, Metadata(Schema.from_dict({"x": slots or {}})))
     return list(iter_dialogues(augment(data, method, count)))
 
 

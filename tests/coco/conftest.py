@@ -2,7 +2,7 @@ import pytest
 from builders import dialogue
 from stand_ins import plain_coco
 
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.schema import Schema
 
@@ -45,4 +45,4 @@ def trips():
             ("Booked.", "Thanks.", first | {"train-people": people}),
         ]
         rows.append(dialogue(town, *turns))
-    return to_dataset(rows, About(SCHEMA.restricted(["train"]), name="trips", license="mit"))
+    return to_dataset(rows, Metadata(SCHEMA.restricted(["train"]), name="trips", license="mit"))

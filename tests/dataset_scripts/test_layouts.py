@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewturn import FewturnError, Schema, load_dataset, score
-from fewturn.dialogues.about import About, about
+from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.formats.read import read_file
 from fewturn.formats.write import write_file
@@ -199,7 +199,9 @@ _TEXT = st.text('2 Élan\n"=', max_size=8)
 def test_an_export_loses_nothing(tmp_path_factory, to, name, turns, declared):
     plain = dialogue("a", *turns)
     made = replace(plain, id="b", domains=("taxi",), method="values", sources=("a",), source_digests=("0f",))
-    facts = About(Schema.from_dict({"hotel": {"bookday": {"type": "day"}}}), license="mit") if declared else About()
+    facts = (
+        Metadata(Schema.from_dict({"hotel": {"bookday": {"type": "day"}}}), license="mit") if declared else Metadata()
+    )
     path = tmp_path_factory.mktemp("export") / name
     write_file(to_dataset([plain, made], facts), path, to=to)
     again = read_file(path)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewturn import FewturnError, Schema
-from fewturn.dialogues.about import About, about
+from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.comprehension import from_comprehension, to_comprehension
 from fewturn.dialogues.contexts import context_digest, read_context, write_context
 from fewturn.dialogues.rows import COMPREHENSION_FEATURES, iter_dialogues, to_dataset
@@ -28,10 +28,10 @@ def marked(row):
 
 
 def test_each_final_value_points_at_the_mention_that_set_it():
-    made = to_comprehension(to_dataset([BOOKING], About(SCHEMA, license="mit")))
+    made = to_comprehension(to_dataset([BOOKING], Metadata(SCHEMA, license="mit")))
     rows = {row["slot"]: row for row in made}
     assert made.features == COMPREHENSION_FEATURES
-    assert about(made) == About(SCHEMA, license="mit")
+    assert about(made) == Metadata(SCHEMA, license="mit")
     assert rows["inn-day"]["question"] == "Which day?"
     assert marked(rows["inn-day"]) == (
         "User: A room on Monday.\nSystem: Monday is full. Tuesday is not.\nUser: [Tuesday], then.\n"

@@ -3,7 +3,7 @@ from builders import dialogue
 from datasets import DatasetDict, concatenate_datasets
 
 from fewturn import FewturnError, Schema, sample_shots
-from fewturn.dialogues.about import About, about
+from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.dialogues.splits import pick_split
@@ -18,7 +18,7 @@ def orders(count=30, facts=None):
         dialogue(f"d{i}", ("", f"Tea {i}", {"cafe-drink": f"tea {i}"} | ({"cab-to": "home"} if i % 2 else {})))
         for i in range(count)
     ]
-    return to_dataset(made, facts or About(DECLARED))
+    return to_dataset(made, facts or Metadata(DECLARED))
 
 
 def test_types_are_inferred_but_no_value_enters_the_schema():
@@ -65,7 +65,7 @@ def test_the_declared_schema_travels_through_dataset_operations():
         rows.select([1]),
         rows.filter(lambda row: True),
         rows.shuffle(0),
-        concatenate_datasets([rows, orders(2, About())]),
+        concatenate_datasets([rows, orders(2, Metadata())]),
     ):
         assert about(derived).schema == DECLARED
 

@@ -7,7 +7,7 @@ from builders import dialogue
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fewturn.dialogues.about import About, about
+from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.comprehension import to_comprehension
 from fewturn.dialogues.model import Dialogue, Turn
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
@@ -18,7 +18,7 @@ from fewturn.formats.write import write_file
 from fewturn.scoring.score import score
 
 SUFFIXES = ["jsonl", "json", "parquet", "csv", "tsv", "xlsx", "jsonl.gz", "csv.gz"]
-FACTS = About(Schema.from_dict({"Buses_1": {"To": {"values": ["Leeds"]}}}), "", "MIT", "A. Author", {"rate": 0.5})
+FACTS = Metadata(Schema.from_dict({"Buses_1": {"To": {"values": ["Leeds"]}}}), "", "MIT", "A. Author", {"rate": 0.5})
 AWKWARD = [
     "?",
     "['a']",
@@ -81,7 +81,9 @@ def test_unlabelled_and_empty_stay_apart_in_a_sheet_with_no_slots(tmp_path, stat
 
 
 def test_a_schema_too_long_for_a_cell_is_spread_over_rows(tmp_path):
-    facts = About(Schema.from_dict({f"d{n}": {"x": {"description": "long" * 2000}} for n in range(6)}), license="MIT")
+    facts = Metadata(
+        Schema.from_dict({f"d{n}": {"x": {"description": "long" * 2000}} for n in range(6)}), license="MIT"
+    )
     found = round_trip(to_dataset(DIALOGUES[1:2], facts), tmp_path / "out.xlsx")
     assert (len(found), about(found)) == (1, replace(facts, name="out.xlsx"))
 

@@ -4,7 +4,7 @@ import pytest
 from builders import dialogue
 
 from fewturn import FewturnError, Schema
-from fewturn.dialogues.about import About, about
+from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.comprehension import to_comprehension
 from fewturn.dialogues.rows import to_dataset
 from fewturn.formats.read import read_file
@@ -28,7 +28,7 @@ def test_the_impossible_flag_may_be_text(tmp_path):
 
 
 def test_an_export_is_squad_and_loses_nothing(tmp_path):
-    facts = About(Schema.from_dict({"spa": {"day": {"type": "day"}}}), license="mit")
+    facts = Metadata(Schema.from_dict({"spa": {"day": {"type": "day"}}}), license="mit")
     talks = [dialogue(n, ("", f"Zoë on {n}.", {"spa-day": n, "spa-guest": "Zoë"})) for n in ("Friday", "Monday")]
     write_file(to_dataset(talks, facts), tmp_path / "a.json", to="squad")
     [article] = json.loads((tmp_path / "a.json").read_bytes())["data"]

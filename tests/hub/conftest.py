@@ -3,7 +3,7 @@ from builders import dialogue
 from loopback_hub import hub
 
 from fewturn import Schema
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.rows import to_dataset
 
 __all__ = ["hub"]
@@ -24,6 +24,6 @@ def bookings():
             )
             for number, guest in enumerate(guests)
         ]
-        return to_dataset(dialogues, About(**{"schema": SCHEMA, **facts}))
+        return to_dataset(dialogues, Metadata(**{"schema": SCHEMA, **facts}))
 
     return make

@@ -6,7 +6,7 @@ from huggingface_hub import ModelCard
 from loopback_hub import upload_model
 
 from fewturn import FewturnError, Tracker, evaluate, pretrain, train
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.rows import to_dataset
 from fewturn.formats.write import write_file
 from fewturn.hub.pull import ADAPTER_FILES, pull
@@ -71,7 +71,7 @@ def test_no_uploaded_byte_holds_a_customers_name_or_number(base, hub):
         for day in ("monday", "tuesday", "friday")
     ]
     tracker = train(
-        to_dataset(shots, About(name=f"{name}.jsonl")),
+        to_dataset(shots, Metadata(name=f"{name}.jsonl")),
         schema={"spa": {"guest": {"type": "open", "values": [name]}, "phone": {"type": "number", "values": [number]}}},
         base=base,
         steps=2,

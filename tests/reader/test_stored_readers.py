@@ -7,7 +7,7 @@ import torch
 from huggingface_hub import ModelCard
 
 from fewturn import FewturnError, load_dataset, reader
-from fewturn.dialogues.about import About, with_about
+from fewturn.dialogues.about import Metadata, with_about
 from fewturn.hub.push import push_folder
 from fewturn.reader import Reader, training
 
@@ -28,7 +28,7 @@ def test_a_merged_reader_carries_the_notices_of_its_base_and_its_data(base, visi
     origin = shutil.copytree(base, tmp_path / "their-model")
     (origin / "README.md").write_text("---\nlicense: cc-by-4.0\n---\n")
     (origin / "NOTICE").write_text("Made by the Example Lab")
-    rows = with_about(visits("Hi."), About(license="mit", credit="MultiWOZ: Budzianowski et al. 2018"))
+    rows = with_about(visits("Hi."), Metadata(license="mit", credit="MultiWOZ: Budzianowski et al. 2018"))
     reader.train(rows, origin, steps=1).save_pretrained(tmp_path / "whole", merge=True)
     reader.train(visits("Ho."), tmp_path / "whole", steps=1).save_pretrained(tmp_path / "further", merge=True)
     push_folder(tmp_path / "further", "me/spa")

@@ -2,11 +2,11 @@ import pytest
 from builders import dialogue
 
 from fewturn import score
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.schema import Schema
 
-LIST = About(Schema.from_dict({"shop": {"items": {"many": True}}}))
+LIST = Metadata(Schema.from_dict({"shop": {"items": {"many": True}}}))
 
 
 def chat(states):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewturn import FewturnError, Schema, score
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.rows import to_dataset
 from fewturn.scoring.score import values_by_slot
 
@@ -87,7 +87,7 @@ def test_a_domain_takes_its_dialogues_by_the_gold_and_its_slots_alone():
 
 
 def test_declared_slots_count_in_slot_accuracy_and_hide_nothing():
-    facts = About(Schema.from_dict({"spa": {"hour": {}}, "cab": {"to": {}}}))
+    facts = Metadata(Schema.from_dict({"spa": {"hour": {}}, "cab": {"to": {}}}))
     gold = to_dataset([states("a", {"spa-day": "monday"})], facts)
     scores = score(gold, data(a=[{}]), domain="spa", slots=["spa-room", "spa-guest", "cab-from"])
     assert (scores.jga, scores.slot_accuracy) == (0, 75)
@@ -126,7 +126,7 @@ def test_unlabelled_empty_or_repeated_gold_is_refused():
 
 
 def test_the_signature_names_data_protocol_and_profile():
-    gold = to_dataset([states("a", *GOLD["a"])], About(name="spa/test"))
+    gold = to_dataset([states("a", *GOLD["a"])], Metadata(name="spa/test"))
     signature = score(gold, gold, domain="spa", profile="exact", protocol="5-fold").signature
     assert signature.startswith("data:spa/test@")
     assert "|domains:spa|protocol:per-domain,5-fold|profile:exact|" in signature

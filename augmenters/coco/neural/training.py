@@ -14,7 +14,7 @@ from datasets import Dataset, DatasetDict
 from peft import get_peft_model_state_dict
 from safetensors.torch import load_file
 
-from fewturn.dialogues.about import About, about
+from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.inference import infer_schema, words_of
 from fewturn.dialogues.model import Dialogue, find_domain
 from fewturn.dialogues.rows import iter_dialogues
@@ -92,7 +92,7 @@ def train_coco(
         trainer = _Trainer(name, device, dtype, start, earlier, draft, varied, rng)
         runs = trainer.generator(exact, steps), trainer.classifier(asked, max(1, round(steps * _CLASSIFIER_STEPS)))
         if earlier:
-            facts = About(name=earlier.data, license=earlier.license, credit=earlier.credit) | facts
+            facts = Metadata(name=earlier.data, license=earlier.license, credit=earlier.credit) | facts
         record = CoCoRecord(
             base_model=name,
             base_fingerprint=trainer.fingerprint,

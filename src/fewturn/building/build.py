@@ -14,7 +14,7 @@ from datasets import Dataset
 
 from fewturn.building.card import dataset_card
 from fewturn.building.content import BuildContent, Data, gather
-from fewturn.dialogues.about import About, about, with_about
+from fewturn.dialogues.about import Metadata, about, with_about
 from fewturn.dialogues.rows import iter_rows
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
@@ -118,7 +118,7 @@ def _write(corpus: BuildContent, folder: Path, name: str, version: str) -> Manif
             files.setdefault(config, {})[split] = SplitFile(
                 path=path, sha256=file_sha256(folder / path), name=about(rows).name if corpus.script else called
             )
-    facts = reduce(About.__or__, (about(rows) for splits in corpus.configs.values() for rows in splits.values()))
+    facts = reduce(Metadata.__or__, (about(rows) for splits in corpus.configs.values() for rows in splits.values()))
     paths = sorted(file.path for splits in files.values() for file in splits.values())
     manifest = Manifest(
         name=name,

@@ -8,7 +8,7 @@ from datasets import Dataset
 
 import fewturn
 from fewturn.building.content import BuildContent
-from fewturn.dialogues.about import UNSTATED, About, about
+from fewturn.dialogues.about import UNSTATED, Metadata, about
 from fewturn.dialogues.rows import is_comprehension, iter_rows
 from fewturn.formats.folder import Manifest
 from fewturn.hub.cards import hub_license, render
@@ -17,7 +17,7 @@ from fewturn.loading.builtin import UNOFFICIAL
 _SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M")
 
 
-def dataset_card(corpus: BuildContent, manifest: Manifest, facts: About) -> str:
+def dataset_card(corpus: BuildContent, manifest: Manifest, facts: Metadata) -> str:
     """`facts` are those of all the splits together."""
     splits = [
         _summary(config, split, rows) for config, splits in corpus.configs.items() for split, rows in splits.items()

@@ -8,7 +8,7 @@ from datasets import Dataset, DatasetDict
 
 from fewturn.checking.report import Report
 from fewturn.checking.survey import Survey
-from fewturn.dialogues.about import About, about
+from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.comprehension import from_comprehension
 from fewturn.dialogues.model import Dialogue, find_domain
 from fewturn.dialogues.rows import is_comprehension, iter_dialogues
@@ -72,7 +72,7 @@ def _check_stream(
         domains.update(dialogue.domains)
         if not domain or dialogue.involves(domain):
             shelf.add("", (place, dialogue.restricted([domain]) if domain else dialogue))
-    declared = (source.facts or About()).schema
+    declared = (source.facts or Metadata()).schema
     if domain and (domains or not source.problems):
         declared = declared.restricted([find_domain(domain, domains)])
     report = Report(source.path.name, listed)

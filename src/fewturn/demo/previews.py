@@ -9,7 +9,7 @@ from datasets import Dataset
 
 from fewturn.augmentation.run import augment
 from fewturn.demo.workspace import Workspace
-from fewturn.dialogues.about import About, about
+from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.align import align
 from fewturn.dialogues.highlights import Line, highlight
 from fewturn.dialogues.model import Dialogue
@@ -47,7 +47,7 @@ def rows_of(workspace: Workspace, source: Source, name: str) -> Dataset:
     if not any(row.turns for row in rows):
         missing = f"{workspace.file.path} holds no dialogue" if source == "saved" else "There is no conversation"
         raise FewturnError(f"{missing} yet. Type one first, or use the bundled example.")
-    return to_dataset(rows, About(workspace.adapters.schema))
+    return to_dataset(rows, Metadata(workspace.adapters.schema))
 
 
 def preview(dataset: Dataset, method: str, seed: int) -> list[Preview]:

@@ -7,7 +7,7 @@ from threading import Thread
 from typing import NamedTuple
 
 from fewturn.demo.workspace import Workspace
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.model import Dialogue, domains_in
 from fewturn.dialogues.rows import to_dataset
 from fewturn.errors import FewturnError
@@ -114,7 +114,7 @@ class Retraining:
 
     def _train(self, starts: Mapping[str, Adapter], learnt: Sequence[Dialogue]) -> Tracker:
         adapters, [(name, start), *_] = self._workspace.adapters, starts.items()
-        rows = to_dataset(learnt, About(adapters.declared))
+        rows = to_dataset(learnt, Metadata(adapters.declared))
         if name in adapters.untrained:
             return train(rows, base=start.base, dtype=self._dtype, resume=False)  # type: ignore[arg-type]
         return train(rows, init=Tracker([start]), resume=False)
@@ -122,7 +122,7 @@ class Retraining:
     def _scores(
         self, tracker: Tracker, starts: Mapping[str, Adapter], learnt: Sequence[Dialogue], held: Sequence[Dialogue]
     ) -> list[Result]:
-        gold = to_dataset(held, About(name=f"{self._workspace.file.path.name}/held-out"))
+        gold = to_dataset(held, Metadata(name=f"{self._workspace.file.path.name}/held-out"))
         rivals = {"Before training": Tracker(list(starts.values()))} | {
             _name(earlier): Tracker([earlier])
             for earlier in self.rounds[-_EARLIER:]

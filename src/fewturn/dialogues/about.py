@@ -1,7 +1,7 @@
 """Facts that travel with rows: the declared schema, origin and licence.
 
 In a `Dataset` they are one line of `info.description`, which `select`, `filter`, `map` and `concatenate_datasets`
-keep. Each file format stores `About.to_dict()` in its own way.
+keep. Each file format stores `Metadata.to_dict()` in its own way.
 """
 
 import json
@@ -25,7 +25,7 @@ _Rows = TypeVar("_Rows", "Dataset", "IterableDataset")
 
 
 @dataclass(frozen=True)
-class About:
+class Metadata:
     schema: Schema = field(default_factory=Schema)
     """Only what was declared, never what was inferred."""
     name: str = ""
@@ -40,21 +40,21 @@ class About:
         return {"format": FORMAT} | {key: value for key, value in content.items() if value}
 
     @classmethod
-    def from_dict(cls, content: Any, place: str) -> "About":
+    def from_dict(cls, content: Any, place: str) -> "Metadata":
         if not isinstance(content, Mapping) or not isinstance(content.get("recipe", {}), Mapping):
             raise FewturnError(f'{place}: the "fewturn" entry is damaged. Remove it, or write the file again.')
         require_format(place, content.get("format", FORMAT), FORMAT)
         texts = {f.name: str(content.get(f.name, "")) for f in fields(cls) if f.type is str}
         return cls(Schema.from_dict(content.get("schema", {}), place), recipe=content.get("recipe", {}), **texts)
 
-    def __or__(self, other: "About") -> "About":
+    def __or__(self, other: "Metadata") -> "Metadata":
         """The facts of two sets of rows joined into one."""
 
         def both(ours: str, theirs: str, joint: str) -> str:
             return joint.join(dict.fromkeys(filter(None, [*ours.split(joint), *theirs.split(joint)])))
 
         licenses = (self.license, other.license)
-        return About(
+        return Metadata(
             self.schema | other.schema,
             both(self.name, other.name, "+"),
             UNSTATED if UNSTATED in licenses else both(*licenses, " AND "),
@@ -63,13 +63,13 @@ class About:
         )
 
 
-def about(dataset: "Dataset | IterableDataset") -> About:
+def about(dataset: "Dataset | IterableDataset") -> Metadata:
     lines = [line for line in (dataset.info.description or "").split("\n") if line.startswith(_MARK)]
-    found = [About.from_dict(json.loads(line.removeprefix(_MARK)), "The data set") for line in lines]
-    return reduce(About.__or__, found) if found else About()
+    found = [Metadata.from_dict(json.loads(line.removeprefix(_MARK)), "The data set") for line in lines]
+    return reduce(Metadata.__or__, found) if found else Metadata()
 
 
-def with_about(dataset: _Rows, facts: About) -> _Rows:
+def with_about(dataset: _Rows, facts: Metadata) -> _Rows:
     """The same rows with `facts` in place of what they carried. `dataset` is left as it was."""
     copy = dataset.with_format(None)
     copy.info.description = _MARK + json.dumps(facts.to_dict())

@@ -9,7 +9,7 @@ from uuid import uuid4
 import pyarrow as pa
 from datasets import Dataset, DatasetDict, Features, IterableDataset, List, Value
 
-from fewturn.dialogues.about import About, about, with_about
+from fewturn.dialogues.about import Metadata, about, with_about
 from fewturn.dialogues.model import Dialogue, Turn, domains_in, require_labels
 from fewturn.errors import FewturnError
 from fewturn.terminal import counted
@@ -110,13 +110,13 @@ def iter_tables(rows: Iterable[Row], features: Features) -> Iterator[pa.Table]:
         yield pa.Table.from_pylist(batch, schema=schema)
 
 
-def rows_to_dataset(rows: Iterable[Row], features: Features, facts: About | None = None) -> Dataset:
+def rows_to_dataset(rows: Iterable[Row], features: Features, facts: Metadata | None = None) -> Dataset:
     """An in-memory data set. Its fingerprint is new, so `map` never finds another one's cached rows."""
     table = pa.concat_tables(list(iter_tables(rows, features)) or [features.arrow_schema.empty_table()])
-    return with_about(Dataset(table, fingerprint=uuid4().hex[:16]), facts or About())
+    return with_about(Dataset(table, fingerprint=uuid4().hex[:16]), facts or Metadata())
 
 
-def to_dataset(dialogues: Iterable[Dialogue], facts: About | None = None) -> Dataset:
+def to_dataset(dialogues: Iterable[Dialogue], facts: Metadata | None = None) -> Dataset:
     return rows_to_dataset(map(to_row, dialogues), DIALOGUE_FEATURES, facts)
 
 

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, TextIO
 
 from datasets import Dataset, DatasetDict
 
-from fewturn.dialogues.about import About, with_about
+from fewturn.dialogues.about import Metadata, with_about
 from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.rows import to_dataset
 from fewturn.errors import FewturnError
@@ -55,7 +55,7 @@ class Source:
         self.size = files.unpacked_size(self.path)
         self.places: list[str] = []
         """Where each row that was read stands, if the format can tell."""
-        self.facts: About | None = None
+        self.facts: Metadata | None = None
         """What the records that were read so far declare."""
         self.problems: list[str] = []
         self.notes: dict[str, str] = {}
@@ -158,7 +158,7 @@ class Source:
 
     def declare(self, entry: Any, place: str) -> None:
         """Add a record's `fewturn` entry, if it has one, to the file's facts."""
-        if entry is not None and (found := About.from_dict(entry, place)) != About():
+        if entry is not None and (found := Metadata.from_dict(entry, place)) != Metadata():
             self.facts = found if self.facts is None else self.facts | found
 
     def named_domain(self) -> str:
@@ -177,7 +177,7 @@ class Source:
                 yield dialogue
 
         dataset = to_dataset(dialogues())
-        return with_about(dataset, self.facts or About())
+        return with_about(dataset, self.facts or Metadata())
 
 
 class Format(ABC):
@@ -197,7 +197,7 @@ class Format(ABC):
 
     @abstractmethod
     def read(self, source: Source) -> Dataset | DatasetDict:
-        """The rows, with any `About` that the file declares; a `DatasetDict` if the file holds splits."""
+        """The rows, with any `Metadata` that the file declares; a `DatasetDict` if the file holds splits."""
 
     def stream(self, source: Source) -> Placed | None:
         """The dialogues one at a time, for a file that need not be read whole. Optional."""
@@ -207,7 +207,7 @@ class Format(ABC):
         """Write one file at `path`, a scratch name that `write_file` moves into place. Optional."""
         raise NotImplementedError
 
-    def write_dialogues(self, dialogues: Iterable[Dialogue], facts: About, path: Path) -> None:
+    def write_dialogues(self, dialogues: Iterable[Dialogue], facts: Metadata, path: Path) -> None:
         """As `write`, for dialogues that come one at a time. Override it to write them as they come."""
         self.write(to_dataset(dialogues, facts), path)
 

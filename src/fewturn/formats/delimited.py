@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from datasets import Dataset
 
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.model import Dialogue
 from fewturn.errors import FewturnError
 from fewturn.formats import files
@@ -45,7 +45,7 @@ class CSV(SheetFormat):
             "Give one JSON object a line, or a header row with id, system, user and then the slots."
         )
 
-    def write_dialogues(self, dialogues: Iterable[Dialogue], facts: About, path: Path) -> None:
+    def write_dialogues(self, dialogues: Iterable[Dialogue], facts: Metadata, path: Path) -> None:
         with path.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file, delimiter=self.separator).writerows(map(defuse, r) for r in to_table(dialogues, facts))
         _mark_unless_ascii(path)

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from datasets import Dataset
 
-from fewturn.dialogues.about import About, about, with_about
+from fewturn.dialogues.about import Metadata, about, with_about
 from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.rows import (
     COMPREHENSION_FEATURES,
@@ -27,7 +27,7 @@ from fewturn.formats.questions import is_question, parse_question, question_reco
 from fewturn.formats.records import parse_dialogue, to_record
 
 
-def carried(dataset: Dataset) -> About:
+def carried(dataset: Dataset) -> Metadata:
     """What a file stores of the rows' facts. A file's own name takes the place of theirs."""
     return replace(about(dataset), name="")
 
@@ -40,7 +40,7 @@ class _Records(Format):
         if placed := self.stream(source):
             return source.collect(placed)
         dataset = rows_to_dataset(_questions(source), COMPREHENSION_FEATURES)
-        return with_about(dataset, source.facts or About())
+        return with_about(dataset, source.facts or Metadata())
 
     def stream(self, source: Source) -> Placed | None:
         if is_question(source.first):
@@ -72,10 +72,10 @@ class JSONLines(_Records):
         else:
             self.write_dialogues(iter_dialogues(dataset), carried(dataset), path)
 
-    def write_dialogues(self, dialogues: Iterable[Dialogue], facts: About, path: Path) -> None:
+    def write_dialogues(self, dialogues: Iterable[Dialogue], facts: Metadata, path: Path) -> None:
         self._write(map(to_record, dialogues), facts, path)
 
-    def _write(self, records: Iterable[Row], facts: About, path: Path) -> None:
+    def _write(self, records: Iterable[Row], facts: Metadata, path: Path) -> None:
         with path.open("w", encoding="utf-8", newline="\n") as file:
             file.writelines(self._text(map(json_line, with_facts(records, facts))))
 
@@ -96,13 +96,13 @@ class Parquet(_Records):
     def write(self, dataset: Dataset, path: Path) -> None:
         write_parquet(dataset, path, carried(dataset))
 
-    def write_dialogues(self, dialogues: Iterable[Dialogue], facts: About, path: Path) -> None:
+    def write_dialogues(self, dialogues: Iterable[Dialogue], facts: Metadata, path: Path) -> None:
         write_rows(map(to_row, dialogues), DIALOGUE_FEATURES, path, facts)
 
 
-def with_facts(records: Iterable[Row], facts: About) -> Iterator[Row]:
+def with_facts(records: Iterable[Row], facts: Metadata) -> Iterator[Row]:
     for number, record in enumerate(records):
-        yield record if number or facts == About() else record | {"fewturn": facts.to_dict()}
+        yield record if number or facts == Metadata() else record | {"fewturn": facts.to_dict()}
 
 
 def array_text(lines: Iterable[str]) -> Iterator[str]:

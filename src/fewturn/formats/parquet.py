@@ -1,4 +1,4 @@
-"""Parquet, with `About` in the file's metadata."""
+"""Parquet, with the rows' `Metadata` in the file's own."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from datasets import Dataset, Features
 
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.rows import Row, iter_tables
 from fewturn.errors import FewturnError
 from fewturn.formats import files
@@ -20,7 +20,7 @@ _KEY = b"fewturn"
 
 
 def read_rows(content: bytes | Path, place: str) -> Iterator[dict[str, Any]]:
-    """The rows as JSON Lines would hold them, the first with the file's `About` under "fewturn"."""
+    """The rows as JSON Lines would hold them, the first with the file's `Metadata` under "fewturn"."""
     limit = files.unpacked_limit(len(content) if isinstance(content, bytes) else content.stat().st_size)
     opened = pa.BufferReader(content) if isinstance(content, bytes) else content
     try:
@@ -44,16 +44,16 @@ def read_rows(content: bytes | Path, place: str) -> Iterator[dict[str, Any]]:
         raise files.damaged(place, "parquet", error) from None
 
 
-def write_parquet(dataset: Dataset, path: Path, facts: About) -> None:
+def write_parquet(dataset: Dataset, path: Path, facts: Metadata) -> None:
     table = dataset.with_format("arrow")[:]
     pq.write_table(table.replace_schema_metadata(_metadata(dataset.features, facts)), path)
 
 
-def write_rows(rows: Iterable[Row], features: Features, path: Path, facts: About) -> None:
+def write_rows(rows: Iterable[Row], features: Features, path: Path, facts: Metadata) -> None:
     with pq.ParquetWriter(path, features.arrow_schema.with_metadata(_metadata(features, facts))) as writer:
         for table in iter_tables(rows, features):
             writer.write_table(table)
 
 
-def _metadata(features: Features, facts: About) -> dict[bytes, Any]:
+def _metadata(features: Features, facts: Metadata) -> dict[bytes, Any]:
     return {**features.arrow_schema.metadata, _KEY: json.dumps(facts.to_dict())}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from datasets import Dataset, DatasetDict
 
-from fewturn.dialogues.about import About, about, with_about
+from fewturn.dialogues.about import Metadata, about, with_about
 from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.errors import FewturnError
@@ -41,7 +41,7 @@ def spool_file(path: str | Path, *, domain: str | None = None) -> Spool | None:
     if (placed := stream_source(source)) is None:
         return None
     spool = Spool(_unique(placed))
-    spool.facts = replace(source.facts or About(), name=source.path.name)
+    spool.facts = replace(source.facts or Metadata(), name=source.path.name)
     return spool
 
 

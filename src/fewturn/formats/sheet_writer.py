@@ -8,7 +8,7 @@ from typing import Any
 
 from datasets import Dataset
 
-from fewturn.dialogues.about import FORMAT, About
+from fewturn.dialogues.about import FORMAT, Metadata
 from fewturn.dialogues.model import Dialogue, State, domains_in
 from fewturn.dialogues.rows import is_comprehension, iter_dialogues
 from fewturn.errors import FewturnError
@@ -20,7 +20,7 @@ from fewturn.formats.sheet_columns import is_compound
 from fewturn.formats.shelf import Shelf
 
 _ROOMY = 20_000
-"""The most characters of `About` in one cell; xlsx allows 32,767 in all."""
+"""The most characters of `Metadata` in one cell; xlsx allows 32,767 in all."""
 
 
 _FIXED = ("id", "system", "user", "kinds", "domains", CHECKED)
@@ -39,7 +39,7 @@ class SheetFormat(Format):
         self.write_dialogues(iter_dialogues(dataset), carried(dataset), path)
 
 
-def to_table(dialogues: Iterable[Dialogue], facts: About) -> Iterator[list[str]]:
+def to_table(dialogues: Iterable[Dialogue], facts: Metadata) -> Iterator[list[str]]:
     """The header and the rows. A column is there only where it holds something, but drafts get every slot's."""
     shelf: Shelf[list[_Row]] = Shelf()
     slots: dict[str, None] = {}
@@ -97,9 +97,9 @@ def _rows(dialogue: Dialogue) -> Iterator[_Row]:
         before, domains, checked, extra = after, "", "", {}
 
 
-def _pieces(facts: About) -> list[dict[str, Any]]:
+def _pieces(facts: Metadata) -> list[dict[str, Any]]:
     """`facts` for the first rows' `fewturn` cells: whole, or a domain at a time if that is too long for a cell."""
-    if facts == About():
+    if facts == Metadata():
         return [{}]
     if len(json_cell(facts.to_dict())) <= _ROOMY or not facts.schema:
         return [facts.to_dict()]

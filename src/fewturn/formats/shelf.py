@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 from datasets import Dataset
 
-from fewturn.dialogues.about import About, about
+from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.model import Dialogue, find_domain
 from fewturn.dialogues.rows import iter_dialogues
 
@@ -85,9 +85,9 @@ class Shelf(Generic[_Value]):
 class Spool(Shelf[Dialogue]):
     """Dialogues on disk by id, which can be counted and gone through any number of times."""
 
-    def __init__(self, dialogues: Iterable[Dialogue], facts: About | None = None) -> None:
+    def __init__(self, dialogues: Iterable[Dialogue], facts: Metadata | None = None) -> None:
         super().__init__()
-        self.facts = facts or About()
+        self.facts = facts or Metadata()
         self.domains: dict[str, None] = {}
         """In order of appearance."""
         self.turns = 0

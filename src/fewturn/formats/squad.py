@@ -6,7 +6,7 @@ from typing import Any
 
 from datasets import Dataset
 
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.comprehension import to_comprehension
 from fewturn.dialogues.rows import COMPREHENSION_FEATURES, Row, iter_rows, rows_to_dataset
 from fewturn.errors import FewturnError
@@ -39,7 +39,7 @@ class SQuAD(Format):
                         rows.append(parse_question(record, place, f"question-{len(rows) + 1}"))
                         source.places.append(place)
         facts = _get(source.json, "fewturn")
-        return rows_to_dataset(rows, COMPREHENSION_FEATURES, facts and About.from_dict(facts, source.name))
+        return rows_to_dataset(rows, COMPREHENSION_FEATURES, facts and Metadata.from_dict(facts, source.name))
 
     def write(self, dataset: Dataset, path: Path) -> None:
         """Dialogues with states are turned into questions first. Each run of one domain's rows is an article."""
@@ -58,7 +58,7 @@ class SQuAD(Format):
         if not articles:
             raise FewturnError("No final value is said in its dialogue, so there are no questions to write.")
         facts = carried(dataset)
-        content = {"version": "v2.0", "data": articles} | ({} if facts == About() else {"fewturn": facts.to_dict()})
+        content = {"version": "v2.0", "data": articles} | ({} if facts == Metadata() else {"fewturn": facts.to_dict()})
         path.write_text(json.dumps(content, ensure_ascii=False) + "\n", encoding="utf-8", newline="\n")
 
 

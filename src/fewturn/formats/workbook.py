@@ -10,7 +10,7 @@ from typing import Any
 
 from datasets import Dataset, DatasetDict
 
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.model import Dialogue
 from fewturn.errors import FewturnError
 from fewturn.formats import documents, files
@@ -54,7 +54,7 @@ class Workbook(SheetFormat):
         filled = {title: rows for title, rows in found.items() if len(rows)} or found
         return DatasetDict(filled) if len(filled) > 1 else next(iter(filled.values()))
 
-    def write_dialogues(self, dialogues: Iterable[Dialogue], facts: About, path: Path) -> None:
+    def write_dialogues(self, dialogues: Iterable[Dialogue], facts: Metadata, path: Path) -> None:
         import openpyxl
         from openpyxl.cell import WriteOnlyCell
         from openpyxl.styles import PatternFill

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from datasets import Dataset
 
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.model import Dialogue
 from fewturn.errors import FewturnError, unknown
 from fewturn.formats.contract import Format
@@ -29,7 +29,7 @@ def write_file(dataset: Dataset, path: str | Path, *, to: str | None = None, inp
 def write_dialogues(
     dialogues: Iterable[Dialogue],
     path: str | Path,
-    facts: About | None = None,
+    facts: Metadata | None = None,
     *,
     to: str | None = None,
     inputs: Inputs = (),
@@ -46,7 +46,7 @@ def write_dialogues(
             raise _no_rows(path)
 
     with _draft(path, inputs) as draft:
-        layout.write_dialogues(counting(), replace(facts or About(), name=""), draft)
+        layout.write_dialogues(counting(), replace(facts or Metadata(), name=""), draft)
     return count
 
 

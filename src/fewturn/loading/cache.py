@@ -14,7 +14,7 @@ import pyarrow as pa
 from datasets import Dataset, DatasetDict
 from filelock import FileLock
 
-from fewturn.dialogues.about import About, about, with_about
+from fewturn.dialogues.about import Metadata, about, with_about
 from fewturn.loading.names import cache_folder
 from fewturn.outputs import replace_file
 
@@ -77,7 +77,7 @@ def _read(folder: Path, key: str) -> DatasetDict | None:
             with pa.OSFile(str(folder / f"{number}.arrow")) as file:
                 table = pa.ipc.open_file(file).read_all()
             # In memory and with a new fingerprint, so that `map` keeps no rows of its own beside these.
-            splits[split] = with_about(Dataset(table, fingerprint=uuid4().hex[:16]), About.from_dict(facts, split))
+            splits[split] = with_about(Dataset(table, fingerprint=uuid4().hex[:16]), Metadata.from_dict(facts, split))
         return splits
     except (OSError, ValueError, KeyError, TypeError, AttributeError, pa.ArrowException):
         return None

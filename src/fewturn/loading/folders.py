@@ -9,7 +9,7 @@ from pathlib import Path
 
 from datasets import Dataset, DatasetDict, concatenate_datasets, load_from_disk
 
-from fewturn.dialogues.about import About, about, with_about
+from fewturn.dialogues.about import Metadata, about, with_about
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError, unknown
 from fewturn.formats.corpus import CorpusFormat, Files, by_split, in_bulk, split_named, split_of
@@ -100,5 +100,5 @@ def _joined(parts: Iterable[Dataset], declared: Schema, place: str) -> Dataset:
     first, *others = parts
     if any(other.features != first.features for other in others):
         raise FewturnError(f"{place} mixes dialogues with comprehension rows. Load one file.")
-    facts = reduce(About.__or__, map(about, others), about(first))
+    facts = reduce(Metadata.__or__, map(about, others), about(first))
     return with_about(concatenate_datasets([first, *others]), replace(facts, schema=facts.schema | declared))

@@ -90,7 +90,7 @@ class Script(ABC):
 
     @abstractmethod
     def generate(self, config: str, sources: Sources) -> Mapping[str, Dataset]:
-        """The splits. The `About` of each gives its schema and recipe; the loader adds name, licence and credit."""
+        """The splits. The `Metadata` of each gives its schema and recipe; the loader adds name, licence and credit."""
 
 
 def script_names() -> list[str]:

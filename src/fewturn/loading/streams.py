@@ -6,7 +6,7 @@ from pathlib import Path
 
 from datasets import Dataset, DatasetDict, IterableDataset
 
-from fewturn.dialogues.about import About, about, with_about
+from fewturn.dialogues.about import Metadata, about, with_about
 from fewturn.dialogues.rows import DIALOGUE_FEATURES, Row, to_row
 from fewturn.formats.contract import Source
 from fewturn.formats.read import iter_file, read_file, stream_source
@@ -24,7 +24,7 @@ def stream_file(path: Path, *, domain: str | None = None) -> IterableDataset | D
         )
     next(dialogues)  # the first record carries the facts
     stream = IterableDataset.from_generator(_rows, DIALOGUE_FEATURES, {"path": path.absolute(), "domain": domain})
-    return with_about(stream, replace(source.facts or About(), name=path.name))
+    return with_about(stream, replace(source.facts or Metadata(), name=path.name))
 
 
 def _rows(path: Path, domain: str | None) -> Iterator[Row]:

@@ -12,7 +12,7 @@ import torch
 from datasets import Dataset, DatasetDict
 from peft import LoraConfig, get_peft_model
 
-from fewturn.dialogues.about import About, about
+from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.contexts import context_digest, read_context
 from fewturn.dialogues.digests import Lineage
 from fewturn.dialogues.rows import Row
@@ -72,7 +72,7 @@ def train(
     _fit(model, reader.tokenizer, batches, learning_rate, resume)
     learnt = {context_digest(row["context"]) for row in rows}
     lineage = reader.lineage | Lineage.of(dialogue for dialogue in dialogues_of(dataset) if dialogue.digest() in learnt)
-    facts = About(license=reader.record.license, credit=reader.record.credit) | about(dataset)
+    facts = Metadata(license=reader.record.license, credit=reader.record.credit) | about(dataset)
     record = ReaderRecord(
         base_model=model_name(base),
         adapter=True,

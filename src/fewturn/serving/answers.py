@@ -50,7 +50,7 @@ class Request(BaseModel):
         return self
 
 
-class Source(BaseModel):
+class SourceSpan(BaseModel):
     """Characters `start:end` of one utterance. Turns count from 0."""
 
     turn: int
@@ -66,7 +66,7 @@ class Answer(BaseModel):
     declined: list[str] = Field(description="Slots that the user could not or would not answer.")
     unsure: list[str] = Field(description="Set slots to confirm.")
     confidence: dict[str, float]
-    source: dict[str, Source | None]
+    source: dict[str, SourceSpan | None]
     conversation: dict[str, Any] = Field(description="Send it back with the next turn. It holds the whole text.")
 
 
@@ -88,7 +88,7 @@ def answer(tracker: Tracker, body: bytes) -> bytes:
         declined=state.declined,
         unsure=state.unsure,
         confidence=state.confidence,
-        source={name: Source(**span._asdict()) if span else None for name, span in state.source.items()},
+        source={name: SourceSpan(**span._asdict()) if span else None for name, span in state.source.items()},
         conversation=json.loads(conversation.to_json()),
     )
     return shown.model_dump_json().encode()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from datasets import Dataset, DatasetDict
 
-from fewturn.dialogues.about import About, about
+from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.digests import Lineage
 from fewturn.dialogues.history import count_history_once
 from fewturn.dialogues.limits import check_lengths
@@ -101,7 +101,7 @@ def training_lineage(data: Dataset | DatasetDict | None, kept: Sequence[Dialogue
 def _schema_alone(given: Schema, domain: str | None) -> Dataset:
     if not given:
         raise FewturnError("With no dialogues, a schema must say what to track. Give dialogues or a schema.")
-    return to_dataset([], About(given if domain is None else given.restricted([find_domain(domain, given.domains)])))
+    return to_dataset([], Metadata(given if domain is None else given.restricted([find_domain(domain, given.domains)])))
 
 
 def among(slots: Collection[str], schema: Schema) -> frozenset[str]:

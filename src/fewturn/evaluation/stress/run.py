@@ -7,7 +7,7 @@ from typing import Any
 
 from datasets import Dataset, DatasetDict
 
-from fewturn.dialogues.about import About, about
+from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.model import Dialogue, State, Turn, find_domain, text_digest
 from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.splits import pick_split
@@ -69,7 +69,7 @@ def prepared(system: Tracker | Function | Dataset | None, dataset: Dataset | Dat
 class _Scorer:
     cases: StressSet
     predicted: Predicted
-    facts: About
+    facts: Metadata
     profile: str
 
     def result(self) -> StressResult:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import reduce
 from typing import Any
 
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.model import Dialogue, State, Turn, domains_in
 from fewturn.dialogues.schema import Slot
 from fewturn.errors import FewturnError
@@ -100,13 +100,15 @@ def slot_of(entry: Mapping[str, Any]) -> Slot:
     return Slot(**sgd_slot(entry))
 
 
-def facts_in(records: Iterable[tuple[str, Any]]) -> About | None:
+def facts_in(records: Iterable[tuple[str, Any]]) -> Metadata | None:
     """The schema, licence and credit that an export left in its records, if it left any."""
-    found = [About.from_dict(r["fewturn"], place) for place, r in records if isinstance(r, dict) and r.get("fewturn")]
-    return reduce(About.__or__, found) if found else None
+    found = [
+        Metadata.from_dict(r["fewturn"], place) for place, r in records if isinstance(r, dict) and r.get("fewturn")
+    ]
+    return reduce(Metadata.__or__, found) if found else None
 
 
-def export(dialogues: Iterable[Dialogue], facts: About, write: Callable[[Dialogue], Record]) -> Iterator[Record]:
+def export(dialogues: Iterable[Dialogue], facts: Metadata, write: Callable[[Dialogue], Record]) -> Iterator[Record]:
     """Records in another layout. What that layout has no field for goes under keys that its readers ignore."""
     return with_facts((write(dialogue) | provenance_of(dialogue) | _marks(dialogue) for dialogue in dialogues), facts)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from datasets import Dataset, DatasetDict
 
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.model import Dialogue, State
 from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.schema import Schema
@@ -46,7 +46,7 @@ def _splits(records: Iterable[tuple[str, Any]], corpus: Archive, name: str) -> D
             split = record.get("data_split") or None
             dialogue = _dialogue(record, f"{place}, dialogue {record['dialogue_id']!r}", woz)
             groups.setdefault(split and (split_named(split) or split), []).append(dialogue)
-    facts = About(_schema(corpus, woz))
+    facts = Metadata(_schema(corpus, woz))
     return by_split({split: to_dataset(dialogues, facts) for split, dialogues in groups.items()}, name)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from datasets import Dataset, DatasetDict
 
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.model import Dialogue, State, domain_of, name_of
 from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.schema import Schema, Slot
@@ -85,10 +85,12 @@ def _schema_of(corpus: Archive, name: str) -> str | None:
     return next((n for n in nearest if n in corpus.names and starts_with(corpus, n, b"[", "service_name")), None)
 
 
-def _dataset(dialogues: list[Dialogue], facts: About | None, corpus: Archive, schemas: Sequence[str | None]) -> Dataset:
+def _dataset(
+    dialogues: list[Dialogue], facts: Metadata | None, corpus: Archive, schemas: Sequence[str | None]
+) -> Dataset:
     """An export's own facts hold its whole declared schema, so the schema file counts only without them."""
     if facts is None:
-        facts = About()
+        facts = Metadata()
         used = {slot for dialogue in dialogues for turn in dialogue.turns for slot in turn.state or ()}
         for name in filter(None, dict.fromkeys(schemas)):
             facts = replace(facts, schema=facts.schema | _schema(corpus, name, used))

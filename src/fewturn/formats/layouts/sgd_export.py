@@ -6,7 +6,7 @@ from pathlib import Path
 
 from datasets import Dataset
 
-from fewturn.dialogues.about import About, about
+from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.align import align
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.model import DONTCARE, Dialogue, State, domain_of, name_of
@@ -30,7 +30,7 @@ def write_sgd(dataset: Dataset, path: Path) -> None:
         path.write_bytes(b"".join(json_array(records)))
         return
     # Even when empty, these facts say what was declared; schema.json also holds what was inferred.
-    records[0].setdefault("fewturn", About().to_dict())
+    records[0].setdefault("fewturn", Metadata().to_dict())
     services = [_service(domain, schema.restricted([domain])) for domain in schema.domains]
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in (("dialogues_001.json", records), ("schema.json", services)):

@@ -6,7 +6,7 @@ from typing import Any
 
 from datasets import Dataset
 
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.model import Dialogue, State, Turn, Values, domain_of
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.errors import FewturnError
@@ -34,7 +34,7 @@ class TRADELayout(Format):
     def write(self, dataset: Dataset, path: Path) -> None:
         self.write_dialogues(iter_dialogues(dataset), carried(dataset), path)
 
-    def write_dialogues(self, dialogues: Iterable[Dialogue], facts: About, path: Path) -> None:
+    def write_dialogues(self, dialogues: Iterable[Dialogue], facts: Metadata, path: Path) -> None:
         with path.open("wb") as file:
             file.writelines(json_array(export(dialogues, facts, _record)))
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, ValidationError
 
-from fewturn.dialogues.about import About, about
+from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.model import Dialogue, require_labels
 from fewturn.dialogues.rows import iter_dialogues
@@ -20,7 +20,7 @@ from fewturn.formats.documents import read_yaml
 from fewturn.loading.load import load_dataset
 
 
-class Source(BaseModel):
+class MixEntry(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     data: str
@@ -49,8 +49,8 @@ class Mix(BaseModel):
     """A step reads `rows` sequences of `length` tokens."""
     rank: PositiveInt = 64
     learning_rate: PositiveFloat = 1e-3
-    corpora: list[Source]
-    withheld: list[Source] = []
+    corpora: list[MixEntry]
+    withheld: list[MixEntry] = []
     """Domains to score as training goes, and to calibrate on at the end."""
     scorings: PositiveInt = 4
     """How many times they are scored."""
@@ -74,8 +74,8 @@ class Mix(BaseModel):
 
 @dataclass(frozen=True)
 class Corpus:
-    source: Source
-    facts: About
+    source: MixEntry
+    facts: Metadata
     dialogues: list[Dialogue]
     schemas: dict[str, Schema]
     """By domain, with a type for each slot."""
@@ -89,7 +89,7 @@ def _among(domain: str, names: Sequence[str]) -> bool:
     return any(name.casefold() in (domain.casefold(), family(domain)) for name in names)
 
 
-def load_corpus(source: Source) -> Corpus:
+def load_corpus(source: MixEntry) -> Corpus:
     refuse_test_split(source.split)
     rows = pick_split(load_dataset(source.data, source.config, split=source.split), "learn")
     dialogues = [d for d in iter_dialogues(rows) if not any(_among(name, source.without) for name in d.domains)]

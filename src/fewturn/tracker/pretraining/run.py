@@ -28,7 +28,7 @@ from fewturn.tracker.onepass.batches import collate, summed_loss
 from fewturn.tracker.onepass.network import Network
 from fewturn.tracker.onepass.record import BaseRecord, CorpusRead, Stage
 from fewturn.tracker.pretraining.card import base_card
-from fewturn.tracker.pretraining.mix import Corpus, Mix, Source, load_corpus
+from fewturn.tracker.pretraining.mix import Corpus, Mix, MixEntry, load_corpus
 from fewturn.tracker.pretraining.stream import Stream
 from fewturn.tracker.pretraining.withheld import calibrated_temperature, refuse_leak, schema_only_scores
 
@@ -64,7 +64,7 @@ def pretrain(
     check_folder(folder, KIND, inputs)
     plan = Mix.read(mix or DEFAULT_MIX)
     share = sum(source.share for source in plan.corpora) / 10 or 1
-    plan.corpora += [Source(data=str(own), share=share) for own in data]
+    plan.corpora += [MixEntry(data=str(own), share=share) for own in data]
     plan.steps = steps or plan.steps
     if not plan.corpora:
         raise FewturnError("The mix has no corpora. List some, or give dialogues with --data.")
