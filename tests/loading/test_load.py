@@ -69,7 +69,7 @@ def test_a_folder_from_save_to_disk_keeps_its_schema(tmp_path):
     assert list(about(again).schema) == ["clinic-day"]
 
 
-def test_rows_in_hand_are_checked_as_a_file_is():
+def test_rows_in_memory_are_checked_as_a_file_is():
     assert load_dataset(Dataset.from_list([record("a")]))[0]["domains"] == ["clinic"]
     with pytest.raises(FewturnError, match="data, row 2: duplicate id 'a'"):
         load_dataset(Dataset.from_list([record("a"), record("a")]))

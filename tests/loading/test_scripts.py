@@ -172,7 +172,7 @@ def test_another_versions_file_is_refused_under_any_name(tmp_path):
 SCRIPT = """
 from pathlib import Path
 from builders import dialogue
-from fewturn.dialogues.about import About
+from fewturn.dialogues.about import Metadata
 from fewturn.dialogues.rows import to_dataset
 from fewturn.formats.schema_file import read_schema
 from fewturn.loading.script import Script
@@ -182,7 +182,7 @@ class Made(Script):
 
     def generate(self, config, sources):
         schema = read_schema(Path(__file__).with_name("schema.yaml"))
-        return {"train": to_dataset([dialogue("a", ("", "WORDS", {}))], About(schema))}
+        return {"train": to_dataset([dialogue("a", ("", "WORDS", {}))], Metadata(schema))}
 """
 
 

@@ -46,7 +46,7 @@ def loading_from(card: bytes, repo_id: str) -> bytes:
 
 
 def hub_license(license: str) -> str | list[str]:
-    """An `About.license` as the Hub's metadata spells it. The card's text names one that the Hub does not list."""
+    """A `Metadata.license` as the Hub's metadata spells it. The card's text names one that the Hub does not list."""
     names = ["unknown" if name == UNSTATED else name.lower() for name in license.split(" AND ") if name]
     listed = list(dict.fromkeys(name if name in LICENSES else "other" for name in names))
     return listed if len(listed) > 1 else "".join(listed)
