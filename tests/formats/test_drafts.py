@@ -77,12 +77,12 @@ def test_a_draft_is_a_prediction_and_no_label(track, cli, name):
 @pytest.mark.parametrize(("first", "second"), [("yes", ""), (" X ", "x"), ("", "TRUE")])
 def test_only_the_checked_dialogues_are_learnt_and_scored(track, caplog, first, second):
     def check(rows):
-        rows[0]["labels checked"], rows[1]["labels checked"], rows[1]["boat-name"] = first, second, "Ines"
+        rows[0]["labels checked"], rows[1]["labels checked"], rows[1]["boat-name"] = first, second, "Ines (Unsure) Roy"
 
     edit(path := track("draft.csv"), check)
     for rows in (training_rows(load_dataset(path), None, None), involving(load_dataset(path), ["boat"])):
         [kept] = iter_dialogues(rows)
-        assert kept.turns[1].state == {"boat-kind": ("kayak",), "boat-day": ("monday",), "boat-name": ("Ines",)}
+        assert kept.turns[1].state == {"boat-kind": ("kayak",), "boat-day": ("monday",), "boat-name": ("Ines Roy",)}
     assert "Left out 1 draft that" in caplog.text
 
 

@@ -20,8 +20,9 @@ CHECKED = "labels checked"
 ERRORS = ("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A")
 
 _FORMULA = ("=", "+", "-", "@")
-_FRAGILE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_x[0-9A-Fa-f]{4}_")
-"""What CSV or xlsx would drop or change."""
+_DOUBT = re.compile(r" ?\(unsure\)", re.IGNORECASE)
+_FRAGILE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_x[0-9A-Fa-f]{4}_|(?i:\(unsure\))")
+"""What CSV, xlsx or the reader would drop or change."""
 _LIST = re.compile(r"""\[[^][]*["'“”„‘’][^][]*\]""")
 _YES = ("yes", "y", "x", "true", "1", "ok", "checked", "done", "✓", "✔", "☑")
 _NO = ("no", "n", "false", "0", "☐")
@@ -61,8 +62,8 @@ def read_value(cell: str, place: str) -> Values:
 
 
 def without_doubt(cell: str) -> str:
-    cell, mark = cell.strip(), UNSURE.strip()
-    return cell[: -len(mark)].rstrip() if cell.lower().endswith(mark) else cell
+    """Wherever the mark stands, as the user may have typed more after it."""
+    return _DOUBT.sub("", cell).strip()
 
 
 def read_checked(cell: str, place: str) -> bool | None:
@@ -83,7 +84,7 @@ def write_cell(*texts: str) -> str:
     """A cell that reads back as `texts`: the plain text wherever that does."""
     plain = texts[0]
     special = plain in (WITHDRAWN, DECLINED, *ERRORS) or _FRAGILE.search(plain) or _LIST.fullmatch(plain)
-    return json_cell(texts) if special or read_cell(without_doubt(plain)) != texts else plain
+    return json_cell(texts) if special or read_cell(plain) != texts else plain
 
 
 def write_names(names: tuple[str, ...]) -> str:
