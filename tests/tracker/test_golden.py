@@ -40,8 +40,8 @@ def outputs():
     tracker = Tracker.from_pretrained([f"fewturn/{name}" for name in shipped.NAMES], device="cpu", dtype="float32")
     states, confidences = {}, {}
     for name, said in DIALOGUES.items():
-        states[name] = [tracker.track(said[: end + 1]) for end in range(0, len(said), 2)]
-        confidences |= {f"{name}/{slot}": round(sure, 4) for slot, sure in states[name][-1].confidence.items()}
+        states[name] = tracker.conversations([turns])[0].states
+        confidences |= {f"{name}/{slot}": round(chance, 4) for slot, chance in states[name][-1].confidence.items()}
     return {"states": states, "confidences": confidences}
 
 
@@ -78,8 +78,8 @@ def test_a_shipped_adapter_is_the_recorded_one_and_credits_its_data(name):
         record["scores"]["jga"],
         record["training"]["steps"],
     )
-    assert side["base_model"] == "google/flan-t5-small"
-    assert all(part in card for part in ("license: mit", "Budzianowski", f"{record['scores']['jga']:.2f}"))
+    assert side["base_model"] == "fewturn/small"
+    assert all(part in card for part in ("license: mit", "Budzianowski", "base-read-this-corpus", f"{record['scores']['jga']:.2f}"))
     assert sum(file.stat().st_size for file in folder.iterdir()) < 1.3e6
 
 

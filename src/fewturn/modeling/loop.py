@@ -31,7 +31,6 @@ class Schedule:
     steps: int
     warm_up: int = 10
     gradient_norm: float = 1.0
-    weight_decay: float = 0.0
     beta2: float = 0.99
 
 
@@ -59,10 +58,9 @@ def fit(
     group.require_same(key, "dialogues or training settings")
     checkpoint = Checkpoint(key) if resume and group.is_main else None
     parameters = [parameter.requires_grad_() for some, _ in rates for parameter in some]
-    optimizer = torch.optim.AdamW(
+    optimizer = torch.optim.Adam(
         [{"params": list(some)} for some, _ in rates],
         betas=(0.9, schedule.beta2),
-        weight_decay=schedule.weight_decay,
         fused=True,
     )
     done, earlier = 0, 0.0

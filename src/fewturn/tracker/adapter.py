@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Annotated, Any, ClassVar, Protocol, Self
+from typing import Annotated, Any, ClassVar, Protocol, Self, runtime_checkable
 
 from pydantic import AfterValidator, BaseModel, FiniteFloat
 
@@ -60,6 +60,7 @@ class CardScore(BaseModel):
         return cls.model_validate({**figures, "data": data or "unnamed"}).model_dump(mode="json")
 
 
+@runtime_checkable
 class Base(Protocol):
     """The frozen model that adapters share."""
 

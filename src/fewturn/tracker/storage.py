@@ -92,8 +92,8 @@ def restore(folder: ModelFolder, find_base: Callable[[str], Base]) -> Adapter:
     if base.fingerprint != side.base_fingerprint:
         raise wrong_base(folder.name, side.base_model, side.base_fingerprint, base)
     scores = [entry.model_dump(mode="json") for entry in side.scores]
-    common = {"schema": schema, "typed": frozenset(side.typed), "training": side.training, "scores": scores}
-    common["local_lineage"] = wordings.recall(folder.path)
+    common: dict[str, Any] = {"schema": schema, "typed": frozenset(side.typed), "training": side.training}
+    common |= {"scores": scores, "local_lineage": wordings.recall(folder.path)}
     if (side.method == "onepass") != hasattr(base, "speller"):
         raise folder.damaged(f"{SIDE_FILE} has a bad method")
     if side.method == "onepass":

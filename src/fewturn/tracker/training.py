@@ -39,7 +39,7 @@ def train(
     steps: int | None = None,
     batch_size: int | None = None,
     learning_rate: float = 0.5,
-    base: str | Path | Backbone | DialogueBase | None = None,
+    base: str | Path | Base | None = None,
     prompts: PromptOptions | Mapping[str, Any] | None = None,
     device: str | None = None,
     dtype: str | None = None,

@@ -67,7 +67,7 @@ class DialogueBase:
         fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:16]
         key = name, fingerprint, str(place), dtype
         if (base := _loaded.get(key)) is None:
-            model, speller, heads = stock_parts(record.base_model, record.base_fingerprint)
+            model, speller, heads, _ = stock_parts(record.base_model, record.base_fingerprint)
             lora = read_weights(folder, heads)
             try:
                 for target in (key.removesuffix(".lora_A.weight") for key in lora if ".lora_A." in key):
@@ -117,17 +117,17 @@ def open_base(path: Path, name: str) -> ModelFolder:
     return ModelFolder.open(path, name, KIND, FORMAT, "pretrain")
 
 
-def stock_parts(t5: str, fingerprint: str | None = None) -> tuple[Any, Speller, Heads]:
-    """The T5's encoder with its `fingerprint` attribute set, its tokenizer, and untrained heads that fit it."""
-    model, tokenizer, model.fingerprint = load_t5(t5, encoder_only=True)
-    if fingerprint not in (None, model.fingerprint):
+def stock_parts(t5: str, fingerprint: str | None = None) -> tuple[Any, Speller, Heads, str]:
+    """The T5's encoder, its tokenizer, untrained heads that fit it, and its fingerprint, which must be any given."""
+    model, tokenizer, found = load_t5(t5, encoder_only=True)
+    if fingerprint not in (None, found):
         raise FewturnError(f"{t5} no longer has the weights that this base was trained on. Restore them.")
     if model.config.model_type == "umt5":
         raise FewturnError(f"{t5} has a position bias in each layer, and a base needs one for all. Use another T5.")
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(0)
         heads = Heads(model.config.d_model, model.config.num_heads)
-    return model, Speller(tokenizer.backend_tokenizer), heads
+    return model, Speller(tokenizer.backend_tokenizer), heads, found
 
 
 def read_weights(folder: ModelFolder, heads: Heads) -> dict[str, Tensor]:

@@ -49,7 +49,7 @@ class _Value(NamedTuple):
 
 def softmax(logits: Scores) -> Scores:
     chances = np.exp(logits - logits.max(-1, keepdims=True))
-    return chances / chances.sum(-1, keepdims=True)  # type: ignore[no-any-return]
+    return chances / chances.sum(-1, keepdims=True)
 
 
 def decode(question: Question, chances: Scores, inside: Scores) -> list[Update]:

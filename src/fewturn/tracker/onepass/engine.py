@@ -83,7 +83,8 @@ class OnePassEngine:
     def advance(self, progress: Any, turns: Sequence[Turn], now: datetime | None) -> tuple[list[Update], _Progress]:
         """The last turn's updates. `progress` is what the call for the turn before returned, or None."""
         encoder, memory = progress or (TurnEncoder(self._slots, self._runtime.speller), self._schema_memory)
-        encoder, found = copy(encoder), []
+        encoder = copy(encoder)
+        found: list[list[Update]] = []
         for turn in turns[encoder.turn :]:  # one at a time, so that a resumed conversation rounds as an unbroken one
             found, memory = self._run(encoder.encode(turn), memory, [turns], now)
         return found[-1], _Progress(encoder, memory)

@@ -158,7 +158,7 @@ class TurnEncoder:
     def __init__(self, slots: Slots, speller: Speller, dialogue: int = 0) -> None:
         self._slots, self._speller, self._dialogue = slots, speller, dialogue
         self.turn = 0
-        self._places = (0,)  # where each turn of the window starts, and where the next will
+        self._places: tuple[int, ...] = (0,)  # where each turn of the window starts, and where the next will
 
     def encode(self, turn: Turn) -> Tokens:
         """The turn's words, and then its readouts."""

@@ -126,12 +126,12 @@ class Network(nn.Module):
 
     def _widened(self, feed: Any, states: Tensor) -> Tensor:
         if not hasattr(feed, "wi_0"):
-            return feed.act(feed.wi(states))  # type: ignore[no-any-return]
+            return feed.act(feed.wi(states))
         gate = feed.wi_0(states)
         if self.encoder.config.dense_act_fn != "gelu_new":
-            return feed.act(gate) * feed.wi_1(states)  # type: ignore[no-any-return]
+            return feed.act(gate) * feed.wi_1(states)
         # One kernel in place of eight. The exact GELU is faster still, and differs by less than bfloat16's rounding.
-        return gelu(gate, approximate="none" if gate.dtype == torch.bfloat16 else "tanh") * feed.wi_1(states)  # type: ignore[no-any-return]
+        return gelu(gate, approximate="none" if gate.dtype == torch.bfloat16 else "tanh") * feed.wi_1(states)
 
     def score(
         self, states: Tensor, attention: Tensor, readouts: Tensor, memory: Sequence[Tensor], kept: list[Tensor]

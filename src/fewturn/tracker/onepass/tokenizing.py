@@ -8,6 +8,7 @@ from anyascii import anyascii
 from tokenizers import Tokenizer
 
 from fewturn.dialogues.mentions import UNSPACED_SCRIPTS
+from fewturn.errors import FewturnError
 
 _FOREIGN = re.compile(r"[^\x20-\x7e]|<")
 
@@ -25,7 +26,9 @@ class Speller:
         self.tokenizer = tokenizer
         tokenizer.no_padding()
         tokenizer.no_truncation()
-        self.end: int = tokenizer.token_to_id("</s>")
+        if (end := tokenizer.token_to_id("</s>")) is None:
+            raise FewturnError("This tokenizer has no </s>, which ends a turn. Use a T5 with its own tokenizer.")
+        self.end = end
         self.ids = lru_cache(maxsize=4096)(lambda text: self.pieces(text).ids)
 
     def pieces(self, text: str) -> Pieces:

@@ -25,9 +25,8 @@ from fewturn.tracker.onepass.network import Network
 from fewturn.tracker.onepass.prompts import PromptRows, Prompts
 from fewturn.tracker.onepass.targets import Example, encode_example
 
-RATE_UNIT = 0.02
+RATE_UNIT = 0.012
 """A prompt's step at a learning rate of 1, as a share of the size of the state that it is added to."""
-DECAY = 0.0
 _ROW_TOKENS = 1024
 _REMEMBERED = 64
 _MULTIPLE = 32
@@ -46,7 +45,7 @@ def tune(
     slots, rows = encode_schema(schema, base.speller), PromptRows(schema, prompts.names, base.layers)
     precision, shared = pick_dtype(base.device, job.dtype), len(slots.descriptions)
     network, start = _in_precision(base.network, precision), base.tensor(prompts.vectors)
-    offsets = torch.zeros_like(start)  # so that weight decay pulls towards where the run started
+    offsets = torch.zeros_like(start)
     # A slot that no dialogue fills could only learn never to be filled, so it stays as it is.
     filled = {name for dialogue in job.dialogues for changed in dialogue.changes() for name in changed}
     trained = base.tensor(np.array([[any(row.startswith(f"{name}/") for name in filled)] for row in prompts.names]))
@@ -80,7 +79,7 @@ def tune(
 
     settings = [base.fingerprint, str(precision), job.learning_rate, schema.to_dict(), code_digest([DialogueBase])]
     key = loop.run_key([start], [settings, *map(repr, batches)])
-    schedule = loop.Schedule(len(batches), warm_up=5, weight_decay=DECAY)
+    schedule = loop.Schedule(len(batches), warm_up=5)
     earlier = loop.fit([([offsets], job.learning_rate * RATE_UNIT)], loss, schedule, key, resume=job.resume)
     return (start + offsets).cpu().numpy(), earlier
 

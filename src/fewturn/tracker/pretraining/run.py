@@ -135,10 +135,10 @@ def _trainee(base: str, rank: int, place: torch.device, precision: torch.dtype, 
     path = base_folder(base)
     if earlier := open_base(path, base) if kind_of(path) == KIND else None:
         record = earlier.record(BaseRecord)
-        model, speller, heads = stock_parts(record.base_model, record.base_fingerprint)
+        model, speller, heads, _ = stock_parts(record.base_model, record.base_fingerprint)
     else:
-        model, speller, heads = stock_parts(base)
-        record = BaseRecord(base_model=model_name(base), base_fingerprint=model.fingerprint, rank=rank)
+        model, speller, heads, fingerprint = stock_parts(base)
+        record = BaseRecord(base_model=model_name(base), base_fingerprint=fingerprint, rank=rank)
     targets = {name.rpartition(".")[2] for name, part in model.named_modules() if isinstance(part, torch.nn.Linear)}
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(seed)
