@@ -7,7 +7,7 @@ from fewturn.hub.cards import hub_license, render
 from fewturn.hub.metadata import dataset_type
 from fewturn.loading.names import model_name
 from fewturn.scoring.scores import FAMILIAR
-from fewturn.tracker.adapter import Adapter, Origin, Training
+from fewturn.tracker.adapter import Adapter, SourceAdapter, Training
 
 _METRICS = {"jga": "Joint goal accuracy", "empty_jga": "Joint goal accuracy of predicting nothing"}
 
@@ -15,7 +15,7 @@ _METRICS = {"jga": "Joint goal accuracy", "empty_jga": "Joint goal accuracy of p
 def adapter_card(adapter: Adapter, base: str, source: str) -> str:
     t5, title = model_name(adapter.base.t5), ", ".join(adapter.schema.domains)
     results = [_result(scores) for scores in adapter.scores]
-    sources: list[Origin | Training] = [*adapter.training.origins, adapter.training]
+    sources: list[SourceAdapter | Training] = [*adapter.training.origins, adapter.training]
     license = " AND ".join(data.license for data in sources if data.license)
     metadata = {
         "base_model": None if Path(t5).is_absolute() else t5,
