@@ -82,5 +82,8 @@ def main(args: list[str] | None = None) -> None:
     except (FewturnError, OSError) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(1)
+    except ModuleNotFoundError as error:  # as in the install that only serves an export
+        print(f"Error: This needs {error.name}. Install fewturn with all its dependencies.", file=sys.stderr)
+        sys.exit(1)
     finally:
         log.removeHandler(notes)
