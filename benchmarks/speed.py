@@ -1,256 +1,183 @@
-"""The tracker's speed and memory on the CPU, beside stock transformers and PEFT. docs/speed.md gives the method.
+"""The tracker's speed on a CPU, beside two common trackers. docs/speed.md gives the method, and gets the tables.
 
-python benchmarks/speed.py                       # the timed sections; leave the machine idle
-python benchmarks/speed.py accuracy agreement    # these need no idle machine
-python benchmarks/speed.py tables                # only the page, from the records
+python benchmarks/speed.py             # all that is timed; leave the machine idle
+python benchmarks/speed.py accuracy    # what int8 costs; it needs no idle machine
+python benchmarks/speed.py tables      # only the page, from the records
+python benchmarks/speed.py --quick     # a trial on a few turns, which prints the tables and writes nothing
 """
 
 import argparse
 import json
 import platform
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
-from multiprocessing import get_context
 from pathlib import Path
 from random import Random
 from statistics import median
-from typing import Any
-from unittest.mock import patch
+from typing import Any, NamedTuple
 
-import psutil
-import speed_stock as stock
+import speed_deployed as deployed
+import speed_peers as peers
 import torch
 from datasets import Dataset
+from speed_peers import timed
 from speed_tables import Record, tables
 
 import fewturn
-from fewturn import Tracker, evaluate, load_dataset, sample_shots, score, train
-from fewturn.benchmark.provenance import maker
-from fewturn.benchmark.tables import filled
+from fewturn import Tracker, load_dataset, sample_shots, score, train
+from fewturn.benchmark.provenance import Stopwatch, maker
+from fewturn.benchmark.tables import filled, markdown
+from fewturn.dialogues.about import about
 from fewturn.dialogues.model import Turn
-from fewturn.dialogues.rows import iter_dialogues
-from fewturn.evaluation.checks import involving
-from fewturn.formats.write import write_file
-from fewturn.hardware import pick_dtype
+from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.outputs import replace_file
 from fewturn.scoring.compare import compare
-from fewturn.tracker.generative.fitting import fit
-from fewturn.tracker.generative.model import Generation, PromptModel
-from fewturn.tracker.generative.queries import Query
+from fewturn.tracker.loading import load_base
+from fewturn.tracker.onepass.layout import TurnEncoder, encode_schema
+from fewturn.tracker.onepass.session import onnxruntime
 
-FORMAT = 1
+FORMAT = 2
 HERE = Path(__file__).resolve().parent
-DEFAULT = str(pick_dtype(torch.device("cpu"))).removeprefix("torch.")
-DTYPES = list(dict.fromkeys([DEFAULT, "float32"]))
-SIZES = {
-    "dialogues": (12, "test dialogues that are tracked"),
-    "stock_batches": (12, "batches of 16 that are timed for each stock baseline"),
-    "steps": (24, "training steps"),
-    "late_turn": (50, "the turn that is compared with turn 5"),
-    "memory_dialogues": (15, "dialogues of the smaller memory runs"),
-    "matrix": (2048, "the side of the matrices in the plain product"),
-    "validation": (40, "validation dialogues for each domain"),
-    "live_dialogues": (10, "dialogues that are tracked both live and in a batch"),
-}
-Options = argparse.Namespace
+RECORDS, PAGE = HERE / "results" / "speed", HERE.parent / "docs" / "speed.md"
+DOMAINS = ("restaurant", "hotel", "attraction", "train", "taxi")
+
+
+class Sizes(NamedTuple):
+    dialogues: int = 14
+    starts: int = 3
+    served_seconds: tuple[float, float] = (60, 10)
+    """For the first base, and for the others."""
+    checked_dialogues: int = 20
+    training_steps: int | None = None
+    scored_dialogues: int | None = None
+
+
+QUICK = Sizes(1, 1, (2, 2), 2, 1, 5)
 
 
 @cache
-def split(name: str) -> Dataset:
-    return load_dataset("multiwoz", split=name)
+def multiwoz(split: str) -> Dataset:
+    """In a seeded order, so that a smaller sample is the start of a larger one."""
+    rows = load_dataset("multiwoz", split=split)
+    return rows.select(Random(0).sample(range(len(rows)), len(rows)))
 
 
-def some(dataset: Dataset, count: int) -> Dataset:
-    """A seeded sample, of which a smaller one is the start."""
-    return dataset.select(Random(0).sample(range(len(dataset)), len(dataset))[:count])
+def tracker_for(base: Any, domains: Sequence[str]) -> Tracker:
+    """An adapter for each domain. Prompts of zeros take as long as trained ones."""
+    schema = about(multiwoz("validation")).schema
+    return Tracker([Tracker.from_schema(schema, domain, base=base).adapters[0] for domain in domains])
 
 
-def prompts_alone(adapters: list[str], dtype: str = DEFAULT) -> Tracker:
-    """Without word cues, which spare queries but which no adapter from a few dialogues has."""
-    tracker = Tracker.from_pretrained(adapters, device="cpu", dtype=dtype)
-    return Tracker([replace(adapter, cues=None) for adapter in tracker.adapters])
+def batch(tracker: Tracker, rows: Dataset) -> float:
+    """After two other dialogues, so that loading is not timed."""
+    tracker.conversations([[Turn("", "Hello."), Turn("Yes?", "A taxi, please.")]] * 2)
+    return timed(tracker.track_dataset, rows)
 
 
-def loaded(adapters: list[str], dtype: str = DEFAULT) -> Tracker:
-    """A tracker that has answered once, so that what torch does on first use is not timed."""
-    tracker = prompts_alone(adapters, dtype)
-    tracker.track(["I need a cheap place to eat.", "Which area?", "North, and a taxi at 17:15."])
-    return tracker
+def live(tracker: Tracker, turns: Sequence[Turn]) -> list[float]:
+    """Medians of the same nine exchanges, centred on turn 5 of one conversation and on turn 50 of another."""
+    short, long = tracker.start(), tracker.start()
+    for turn in turns[:45]:
+        long.update(turn.user, system=turn.system)
+    pairs = [[timed(side.update, turn.user, system=turn.system) for side in (short, long)] for turn in turns[45:54]]
+    return [median(seconds) for seconds in zip(*pairs, strict=True)]
 
 
-def timed(action: Callable[..., object], *args: Any, **keywords: Any) -> float:
-    started = time.perf_counter()
-    action(*args, **keywords)
-    return time.perf_counter() - started
+def operations(tracker: Tracker, rows: Dataset) -> int:
+    """In the products with the encoder's weights, for the words and readouts. Attention is not counted."""
+    base = tracker.base
+    encoder = TurnEncoder(encode_schema(tracker.schema, base.speller), base.speller)
+    tokens = sum(len(encoder.encode(turn)) for dialogue in iter_dialogues(rows) for turn in dialogue.turns)
+    linears = (module for module in base.network.encoder.modules() if isinstance(module, torch.nn.Linear))
+    return 2 * tokens * sum(linear.weight.numel() for linear in linears)
 
 
-def turns_of(dataset: Dataset) -> list[Turn]:
-    return [turn for dialogue in iter_dialogues(dataset) for turn in dialogue.turns]
+def one_base(name: str, rows: Dataset, sizes: Sizes, served_seconds: float, scratch: Path) -> Record:
+    base, dialogues = load_base(name, "cpu"), [dialogue.turns for dialogue in iter_dialogues(multiwoz("validation"))]
+    turns, plain = [turn for own in dialogues for turn in own], {}
+    for count in (1, 5):
+        plain[count] = tracker_for(base, DOMAINS[:count])
+        plain[count].export(scratch / str(count))
+    record: Record = {"fingerprint": base.fingerprint, "operations": operations(plain[5], rows)}
+    exported = {count: Tracker.from_pretrained(scratch / str(count)) for count in plain}
+    for dtype, trackers in (("float32", plain), ("int8", exported)):
+        record[dtype] = {"live": [live(tracker, turns) for tracker in trackers.values()]}
+        record[dtype]["seconds"] = batch(trackers[5], rows)
+    record["start"] = deployed.start(scratch / "5", sizes.starts)
+    record["served"] = deployed.served(scratch / "1", dialogues, served_seconds, sizes.checked_dialogues)
+    shots = sample_shots(multiwoz("validation"), DOMAINS[0])
+    record["training"] = timed(train, shots, base=base, steps=sizes.training_steps, resume=False)
+    return record
 
 
-def tracking(options: Options) -> Record:
-    rows, answer = some(split("test"), options.dialogues), PromptModel.answer
-    asked: list[stock.Asked] = []
-
-    def noted(model: PromptModel, queries: list[Query], *rest: Any, **keywords: Any) -> list[Generation]:
-        answers = answer(model, queries, *rest, **keywords)
-        asked.extend(stock.Asked(model, query, found.text) for query, found in zip(queries, answers, strict=True))
-        return answers
-
-    sides = {}
-    for dtype in DTYPES:
-        tracker = loaded(options.adapter, dtype)
-        asked.clear()
-        with patch.object(PromptModel, "answer", noted):
-            seconds = timed(tracker.track_dataset, rows)
-        sides[dtype] = {
-            "fewturn": {"seconds": seconds, "queries": len(asked)},
-            "history": stock.whole_history(tracker, list(iter_dialogues(rows)), dtype, options.stock_batches),
-            "inputs": stock.own_inputs(asked, dtype, options.stock_batches),
-            "operations": stock.operations(asked),
-            "product": stock.matrix_product(dtype, options.matrix),
-        }
-    return {"turns": len(turns_of(rows)), "slots": len(tracker.schema), "sides": sides}
+def timings(bases: Sequence[str], sizes: Sizes) -> Record:
+    rows = multiwoz("validation").select(range(sizes.dialogues))
+    dialogues = list(iter_dialogues(rows))
+    record: Record = {"turns": sum(len(dialogue.turns) for dialogue in dialogues), "bases": {}}
+    record["matrix"] = {dtype: peers.matrix_rate(dtype) for dtype in ("float32", "int8")}
+    record["peers"] = {"t5": peers.t5(dialogues), **peers.bert(dialogues)}
+    for number, name in enumerate(bases):
+        print(f"Timing {name}", file=sys.stderr)
+        with tempfile.TemporaryDirectory() as scratch:
+            record["bases"][name] = one_base(name, rows, sizes, sizes.served_seconds[bool(number)], Path(scratch))
+    return record
 
 
-def training(options: Options) -> Record:
-    shots, sides = sample_shots(split("train"), "restaurant"), {}
-    base = Tracker.from_pretrained(options.adapter[0]).backbone.name
-    for dtype in DTYPES:
-        with patch("fewturn.tracker.training.fit", return_value=0) as loop:
-            train(shots, steps=options.steps + 1, base=base, device="cpu", dtype=dtype)
-        model, (first, *batches), rate = loop.call_args.args
-        examples = [example for batch in batches for example in batch]
-        shuffled = Random(0).sample(examples, len(examples))
-        mixed = [shuffled[start : start + len(first)] for start in range(0, len(shuffled), len(first))]
-        fit(model, [first], rate)
-        sides[dtype] = {
-            "fewturn": timed(fit, model, batches, rate),
-            "plain": stock.training(model, first, mixed, dtype, dropout=True),
-            "tuned": stock.training(model, first, batches, dtype, dropout=False),
-        }
-    return {"examples": len(examples), "sides": sides}
+def accuracy(bases: Sequence[str], sizes: Sizes) -> Record:
+    """Each validation domain of the everyday corpus, from its schema alone, in float32 and as an export."""
+    rows = load_dataset("fewturn/everyday", split="validation")
+    schema, dialogues, found = about(rows).schema, list(iter_dialogues(rows))[: sizes.scored_dialogues], {}
+    by_domain = {
+        domain: [replace(d.restricted([domain]), id=f"{domain}/{d.id}") for d in dialogues if d.involves(domain)]
+        for domain in schema.domains
+    }
+    gold = to_dataset(dialogue for own in by_domain.values() for dialogue in own)
+    for name in bases:
+        base, sides = load_base(name, "cpu"), []
+        with tempfile.TemporaryDirectory() as scratch:
+            Tracker.from_schema(schema, schema.domains[0], base=base).export(scratch)
+            for runtime in (base, load_base(scratch)):
+                trackers = ((Tracker.from_schema(schema, d, base=runtime), own) for d, own in by_domain.items() if own)
+                sides.append([dialogue for tracker, own in trackers for dialogue in tracker.track_dialogues(own)])
+        plain, quantized = (score(gold, to_dataset(side)) for side in sides)
+        states = [[turn.state for dialogue in side for turn in dialogue.turns] for side in sides]
+        found[name] = {"fingerprint": base.fingerprint, "turns": plain.turns, "float32": plain.jga}
+        found[name] |= {"int8": quantized.jga, "interval": compare(plain, quantized).difference_interval}
+        found[name]["same"] = sum(ours == theirs for ours, theirs in zip(*states, strict=True)) / len(states[0])
+    return {"bases": found}
 
 
-def live(options: Options) -> Record:
-    """The same nine exchanges centred on turn 5 of one conversation, and on the late turn of another."""
-    tracker = loaded(options.adapter)
-    turns = turns_of(some(split("test"), options.late_turn))[: options.late_turn + 4]
-    long, short, other = tracker.start(), tracker.start(), tracker.start()
-    fresh = [timed(long.update, turn.user, system=turn.system) for turn in turns[:-9]]
-    fresh += [timed(other.update, turn.user, system=turn.system) for turn in turns[-9:]]
-    pairs = [[timed(side.update, turn.user, system=turn.system) for side in (short, long)] for turn in turns[-9:]]
-    early, late = (median(times) for times in zip(*pairs, strict=True))
-    return {"turns": len(fresh), "median": median(fresh), "slowest": max(fresh), "early": early, "late": late}
-
-
-def _peak(action: Callable[[], Any]) -> tuple[Any, float, int]:
-    """The result, the seconds, and the most resident bytes that were seen meanwhile."""
-    process, started, peak = psutil.Process(), time.perf_counter(), 0
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(action)
-        while wait([running], 0.02).not_done or not peak:
-            peak = max(peak, process.memory_info().rss)
-    return running.result(), time.perf_counter() - started, peak
-
-
-def _memory_of(adapters: list[str], file: Path) -> Record:
-    tracker, rows = prompts_alone(adapters), load_dataset(file)
-    tracked, seconds, peak = _peak(lambda: tracker.track_dataset(rows))
-    _, _, scoring = _peak(lambda: score(rows, tracked))
-    sizes = {"domains": len(tracker.domains), "dialogues": len(rows), "turns": len(turns_of(rows))}
-    return sizes | {"seconds": seconds, "tracking_bytes": peak, "scoring_bytes": scoring}
-
-
-def memory(options: Options) -> Record:
-    """Each run has a process of its own."""
-    runs, first, count = [], options.adapter[:1], options.memory_dialogues
-    with tempfile.TemporaryDirectory() as scratch:
-        for adapters, dialogues in ((first, count), (options.adapter, count), (first, 10 * count)):
-            write_file(some(split("test"), dialogues), file := Path(scratch, "rows.jsonl"))
-            with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-                runs.append(pool.submit(_memory_of, adapters, file).result())
-    return {"runs": runs}
-
-
-def startup(_: Options) -> Record:
-    commands = {"python -c pass": ["-c", "pass"], "import fewturn": ["-c", "import fewturn"]}
-    commands["fewturn --help"] = ["-m", "fewturn", "--help"]
-
-    def seconds(words: list[str]) -> float:
-        return timed(subprocess.run, [sys.executable, *words], check=True, capture_output=True)
-
-    return {"seconds": {name: median(seconds(words) for _ in range(5)) for name, words in commands.items()}}
-
-
-def accuracy(options: Options) -> Record:
-    trackers, domains = [loaded(options.adapter, dtype) for dtype in DTYPES], {}
-    for domain in trackers[0].domains:
-        rows = some(involving(split("validation"), [domain]), options.validation)
-        scores = [evaluate(tracker, rows, domain=domain) for tracker in trackers]
-        default, plain = scores[0], scores[-1]
-        domains[domain] = {"turns": plain.turns, "floor": plain.empty_jga, "plain": plain.jga, "default": default.jga}
-        domains[domain]["interval"] = compare(plain, default).difference_interval
-    return {"domains": domains}
-
-
-def agreement(options: Options) -> Record:
-    rows, sides = some(split("validation"), options.live_dialogues), {}
-    for dtype in DTYPES:
-        tracker, turns, dialogues = loaded(options.adapter, dtype), 0, 0
-        for tracked in iter_dialogues(tracker.track_dataset(rows)):
-            conversation = tracker.start()
-            for turn in tracked.turns:
-                conversation.update(turn.user, system=turn.system)
-            same = [a == b for a, b in zip(conversation.to_dialogue().turns, tracked.turns, strict=True)]
-            turns, dialogues = turns + sum(same), dialogues + all(same)
-        sides[dtype] = {"turns": turns, "dialogues": dialogues}
-    return {"turns": len(turns_of(rows)), "dialogues": len(rows), "sides": sides}
-
-
-TIMED = {section.__name__: section for section in (tracking, training, live, memory, startup)}
-SECTIONS = TIMED | {"accuracy": accuracy, "agreement": agreement}
+SECTIONS = {"timings": timings, "accuracy": accuracy}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("sections", nargs="*", default=list(TIMED), help=f"of {', '.join(SECTIONS)}, tables")
-    parser.add_argument("--adapter", action="append", help="a name or folder; by default the five shipped ones")
-    parser.add_argument("--results", type=Path, default=HERE / "results" / "speed", help="the folder of records")
-    parser.add_argument("--page", type=Path, default=HERE.parent / "docs" / "speed.md")
-    for name, (default, meaning) in SIZES.items():
-        parser.add_argument(f"--{name.replace('_', '-')}", type=int, default=default, help=f"{meaning} ({default})")
+    parser.add_argument("section", nargs="?", default="timings", choices=[*SECTIONS, "tables"])
+    parser.add_argument("--base", action="append", help="by default fewturn/small and fewturn/base")
+    parser.add_argument("--quick", action="store_true")
     options = parser.parse_args()
-    sizes = {name: getattr(options, name) for name in SIZES}
-    if unknown := set(options.sections) - {*SECTIONS, "tables"}:
-        parser.error(f"there is no section {min(unknown)}; choose from {', '.join(SECTIONS)}, tables")
-    if min(sizes.values()) < 1 or options.late_turn < 5:
-        parser.error("every size must be 1 or more, and --late-turn 5 or more")
-    options.adapter = options.adapter or [
-        f"fewturn/{name}" for name in ("restaurant", "hotel", "attraction", "train", "taxi")
-    ]
-    head = {"format": FORMAT, **maker(), "dtype": DEFAULT, "adapters": [Path(a).name for a in options.adapter]}
-    head |= {"cpu": torch.cpu.get_capabilities().get("cpu_name") or platform.machine(), "sizes": sizes}
-    head["versions"] = {name: version(name) for name in ("torch", "transformers", "peft")}
-    for name in (name for name in options.sections if name in SECTIONS):
-        started = time.monotonic()
-        record = head | SECTIONS[name](options)
-        rounded = json.loads(json.dumps(record), parse_float=lambda number: float(f"{float(number):.5g}"))
-        with replace_file(options.results / f"{name}.json") as draft:
-            draft.write_text(json.dumps(rounded, indent=1) + "\n", encoding="utf-8")
-        print(f"Measured {name} in {time.monotonic() - started:.0f} seconds", file=sys.stderr)
-    files = (options.results / f"{name}.json" for name in SECTIONS)
-    text = filled(options.page, tables({f.stem: json.loads(f.read_bytes()) for f in files if f.exists()}))
-    with replace_file(options.page) as draft:
-        draft.write_text(text, encoding="utf-8")
-    print(f"Wrote the tables of {options.page}")
+    records = {file.stem: json.loads(file.read_bytes()) for file in RECORDS.glob("*.json")}
+    if options.section in SECTIONS:
+        onnxruntime()  # before its quantiser imports it with its usage reports on
+        sizes, clock = QUICK if options.quick else Sizes(), Stopwatch()
+        record = {"format": FORMAT, **maker(), "sizes": sizes._asdict()}
+        record["cpu"] = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
+        record["versions"] = {name: version(name) for name in ("onnxruntime", "torch", "transformers")}
+        record |= SECTIONS[options.section](options.base or ["fewturn/small", "fewturn/base"], sizes)
+        records[options.section] = json.loads(json.dumps(record), parse_float=lambda n: float(f"{float(n):.5g}"))
+        print(f"Measured in {clock.read()['seconds']:.0f} seconds", file=sys.stderr)
+    made = tables(records)
+    page = filled(PAGE, made)
+    print(*map(markdown, made.values()), sep="\n")
+    if not options.quick:
+        texts = {RECORDS / f"{name}.json": json.dumps(record, indent=1) + "\n" for name, record in records.items()}
+        for path, text in (texts | {PAGE: page}).items():
+            with replace_file(path) as draft:
+                draft.write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from fewturn.cli import app
 # The commands that are not run. The flags of fewturn and of scripts are still checked.
 NOT_RUN = re.compile(
     r"pip |hf auth login|\./run test|\.ci/run"  # installing, logging in, and these tests
-    r"|fewturn demo"  # serves until Ctrl-C
+    r"|fewturn (demo|serve)|curl "  # these serve until Ctrl-C
     r"|fewturn benchmark (?!.*--list)|fewturn coco train|fewturn pretrain|python benchmarks/"  # take hours
     r"|accelerate launch|python examples/"  # start other processes; tests/tracker/test_scaling_out.py runs them
     r"|fewturn pack Data/"  # needs the original program's files

@@ -24,8 +24,6 @@ _MOST_BYTES = 2**31 - 2**24
 """Of a protocol buffer."""
 _MIXED = 64
 """Before rounding to int8, features are rotated in groups of this size, which spreads T5's few huge ones."""
-_WEIGHT_STEPS = 63
-"""With 127, sums of products would overflow on processors without VNNI."""
 _ORT = "com.microsoft"
 
 
@@ -176,7 +174,9 @@ class _Builder:
         results = []
         for weight in weights:
             turned = (rotation @ weight.reshape(-1, len(rotation), weight.shape[1])).reshape(weight.shape)
-            steps = np.abs(turned).max(0).clip(1e-12) / np.float32(_WEIGHT_STEPS)
+            # Without VNNI, the products of two neighbours are added in 16 bits, so their sum must fit a byte too.
+            paired = np.abs(turned[:-1:2] + turned[1::2]).max(0, initial=1e-12)
+            steps = np.maximum(np.abs(turned).max(0), paired) / np.float32(127)
             whole = np.rint(turned / steps).astype(np.int8)
             results.append(self.Mul(self.MatMulIntegerToFloat(rounded, whole, step, steps, zero, domain=_ORT), largest))
         return results
