@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from packaging.requirements import Requirement
@@ -44,11 +45,11 @@ def export(adapters: Sequence[Adapter], folder: str | Path, dtype: str = "int8",
         base_model=storage.describe(adapters[0])["base_model"],
         base_fingerprint=base.fingerprint,
         base=base.record,
-        dtype=dtype,
+        dtype=cast(exported.Dtype, dtype),
         layers=base.layers,
         adapters=len(adapters),
     )
-    files = {
+    files: dict[str, Weights | bytes] = {
         exported.GRAPH: graph_of(base.network, dtype),
         exported.TABLES: _stored(tables_of(base.network), dtype),
         exported.TOKENIZER: base.speller.tokenizer.to_str().encode(),

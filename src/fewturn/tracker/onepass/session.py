@@ -53,7 +53,7 @@ class Tables(NamedTuple):
         spread = np.zeros((*present.shape, vectors.shape[1]), np.float32)
         spread[present] = vectors
         counts = present.sum(1, keepdims=True, dtype=np.float32).clip(1)
-        return spread.sum(1) / np.sqrt(counts) + self.segments[tokens["segments"]].sum(1)  # type: ignore[no-any-return]
+        return spread.sum(1) / np.sqrt(counts) + self.segments[tokens["segments"]].sum(1)
 
 
 def past_names(layers: int) -> tuple[list[str], list[str]]:
