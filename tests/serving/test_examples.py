@@ -46,9 +46,9 @@ def test_the_rasa_action_sets_this_sessions_slots_and_clears_the_rest(server, ta
     assert run(earlier + said) == [("day", str(date.today() + timedelta(1))), ("name", None)]
 
 
-def test_the_tool_is_called_once_its_arguments_are_known(small):
+def test_the_tool_is_called_once_its_arguments_are_known():
     example = runpy.run_path(EXAMPLES / "tool_call.py")
-    tracker, now = Tracker.from_schema(example["BookTable"], base=small), datetime(2027, 3, 3, 9)
+    tracker, now = Tracker.from_schema(example["BookTable"]), datetime(2027, 3, 3, 9)
     chat = [{"role": "user", "content": "I would like to book a table for tomorrow."}]
     chat.append(note := example["next_message"](tracker, chat, now))
     assert note == {
