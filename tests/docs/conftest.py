@@ -33,7 +33,8 @@ def visits(split, domain="clinic"):
     for number in SPLITS[split]:
         name, day = NAMES[number], DAYS[number]
         first = {f"{domain}-doctor": name}
-        turns = ("", f"Can I see {name}?", first), ("Which day?", f"On {day}.", first | {f"{domain}-day": day})
+        opening = f"Can I see {name}?" if split == "train" else f"Is {name} free this week?"
+        turns = ("", opening, first), ("Which day?", f"On {day}.", first | {f"{domain}-day": day})
         made.append(dialogue(f"d{number}", *turns))
     return to_dataset(made)
 
@@ -57,7 +58,8 @@ def write_mrcwoz(folder):
     for domain, question in questions.items():
         for split in ("train", "dev", "test", "vel_dev"):
             place = f"{NAMES[(number := next(names)) % len(NAMES)]} {('Hall', 'Court')[number // len(NAMES)]}"
-            context = f"USERTURN A {domain}. USERTURN SYSTEMTURN Where? SYSTEMTURN USERTURN {place}, please. USERTURN"
+            end = "thank you" if split == "test" else "please"
+            context = f"USERTURN A {domain}. USERTURN SYSTEMTURN Where? SYSTEMTURN USERTURN {place}, {end}. USERTURN"
             answers = [{"text": place, "answer_start": context.index(place)}]
             paragraph = {"context": context, "qas": [{"id": "1", "question": question, "answers": answers}]}
             write_json(folder / domain / f"{split}.json", {"data": [{"paragraphs": [paragraph]}]})

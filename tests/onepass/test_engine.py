@@ -7,7 +7,7 @@ import pytest
 import torch
 from peft import PeftModel
 from safetensors.torch import load_file
-from transformers import T5EncoderModel
+from transformers import T5EncoderModel, T5ForConditionalGeneration
 
 from fewturn import Tracker, train
 from fewturn.dialogues.model import Turn
@@ -86,7 +86,7 @@ def test_stock_transformers_and_peft_reproduce_the_scores(shots, tiny_base, tmp_
     rows = PromptRows(tracker.schema, side["prompts"], ours.layers).of(tokens)
 
     t5 = PeftModel.from_pretrained(T5EncoderModel.from_pretrained(ours.t5), tiny_base).merge_and_unload()
-    adapter = PeftModel.from_pretrained(T5EncoderModel.from_pretrained(ours.t5), tmp_path / "adapter")
+    adapter = PeftModel.from_pretrained(T5ForConditionalGeneration.from_pretrained(ours.t5), tmp_path / "adapter")
     prompts = torch.nn.functional.pad(adapter.prompt_encoder["default"].embedding.weight.detach(), (0, 0, 1, 0))
     heads = Heads(ours.width, t5.config.num_heads)
     heads.load_state_dict(load_file(tiny_base / "heads.safetensors"))

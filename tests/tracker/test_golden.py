@@ -7,6 +7,7 @@ import pytest
 
 from fewturn import Tracker
 from fewturn.tracker import shipped
+from fewturn.tracker.tracker import turns_of
 
 EXPECTED = Path(__file__).with_name("golden.json")
 RECORDS = Path(__file__).parents[2] / "benchmarks" / "results" / "shipped"
@@ -40,7 +41,7 @@ def outputs():
     tracker = Tracker.from_pretrained([f"fewturn/{name}" for name in shipped.NAMES], device="cpu", dtype="float32")
     states, confidences = {}, {}
     for name, said in DIALOGUES.items():
-        states[name] = tracker.conversations([turns])[0].states
+        states[name] = tracker.conversations([turns_of(said)])[0].states
         confidences |= {f"{name}/{slot}": round(chance, 4) for slot, chance in states[name][-1].confidence.items()}
     return {"states": states, "confidences": confidences}
 
@@ -79,7 +80,10 @@ def test_a_shipped_adapter_is_the_recorded_one_and_credits_its_data(name):
         record["training"]["steps"],
     )
     assert side["base_model"] == "fewturn/small"
-    assert all(part in card for part in ("license: mit", "Budzianowski", "base-read-this-corpus", f"{record['scores']['jga']:.2f}"))
+    assert all(
+        part in card
+        for part in ("license: mit", "Budzianowski", "base-read-this-corpus", f"{record['scores']['jga']:.2f}")
+    )
     assert sum(file.stat().st_size for file in folder.iterdir()) < 1.3e6
 
 

@@ -36,7 +36,7 @@ def stress(
     domain: Domain = None,
     values: Annotated[str | None, typer.Option(help="unseen (the default), in-domain or mixed.")] = None,
     train: Annotated[
-        str | None, typer.Option(metavar="DATA", help="Training data, in which to count slot combinations too.")
+        str | None, typer.Option(metavar="DATA", help="The training data. Slot combinations are counted in it too.")
     ] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="The same seed gives the same set. By default 0.")] = None,
     examples: Annotated[int, typer.Option(min=0, help="How many failures to show.")] = 5,
@@ -83,7 +83,7 @@ def stress(
     options = {"domain": domain, "n": n, "values": values, "seed": seed, "schema": schema, "models": models}
     seen = open_data(train, config if train == data else None, None, "learn", named) if train else None
     rows = run.prepared(system, dataset, train=seen, device=device, dtype=dtype, **options)
-    result = run.stress(system, rows, profile=profile) if systems else None
+    result = run.stress(system, rows, profile=profile, train=seen) if systems else None
     if output:
         write_file(rows, output, inputs=inputs)
         log.info("Wrote the counterfactual set, %s rows, to %s", f"{len(rows):,}", output)

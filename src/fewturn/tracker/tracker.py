@@ -161,12 +161,14 @@ class Tracker:
             distributed: Share the work among the processes of `accelerate launch`. Each makes the same call, and
                 gets all the rows.
         """
-        from fewturn.dialogues.about import about
-        from fewturn.dialogues.rows import iter_dialogues, to_dataset
+        from fewturn.augmentation.streams import gather
+        from fewturn.dialogues.about import about, with_about
+        from fewturn.dialogues.rows import DIALOGUE_FEATURES, iter_dialogues, iter_tables, to_row
 
         turns = check_lengths(iter_dialogues(dataset))
         tracked = self.track_dialogues(iter_dialogues(dataset), distributed=distributed, now=now, turns=turns)
-        return to_dataset(tracked, replace(about(dataset), recipe={}))
+        rows = gather(iter_tables(map(to_row, tracked), DIALOGUE_FEATURES), DIALOGUE_FEATURES)
+        return with_about(rows, replace(about(dataset), recipe={}))
 
     def track_dialogues(
         self,

@@ -47,7 +47,7 @@ def prepared(system: Tracker | Function | Dataset | None, dataset: Dataset | Dat
     """The counterfactual set for `system`. A tracker's training dialogues are refused before any is made."""
     dataset, options = pick_split(dataset, "test"), {key: value for key, value in options.items() if value is not None}
     ready = is_stress_set(dataset)
-    if ready and (unused := [key for key in options if key not in ("device", "dtype")]):
+    if ready and (unused := [key for key in options if key not in ("device", "dtype", "train")]):
         raise FewturnError(f"These rows are a counterfactual set already, so {unused[0]} has no effect. Leave it out.")
     if isinstance(system, Dataset) and not ready:
         raise FewturnError("Predictions are scored against their counterfactual set. Give that in place of the data.")
@@ -57,7 +57,7 @@ def prepared(system: Tracker | Function | Dataset | None, dataset: Dataset | Dat
         named = options.get("domain") or system.domains
         domains = [find_domain(name, system.domains) for name in ([named] if isinstance(named, str) else named)]
         involved = involving(dataset, domains)
-        refuse_overlap(system, involved)
+        refuse_overlap(system, involved, pick_split(options["train"], "learn") if "train" in options else None)
         present = {name.casefold() for names in involved["domains"] for name in names}
         if ready and (untracked := present - {name.casefold() for name in domains}):
             raise FewturnError(f"This set also tests {min(untracked)}. Add its adapter, or write a set with --domain.")

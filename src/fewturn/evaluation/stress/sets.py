@@ -73,7 +73,7 @@ def counterfactual_set(
     if not sites:
         raise FewturnError("No turn sets a value, so there is nothing to alter. Label the slots that each turn sets.")
     recipe = {"method": "stress", "domains": domains, "seed": seed, "coco_values": values}
-    recipe |= {"coco_models": rewriter.models.versions["generator"], "fewturn": fewturn.__version__}
+    recipe |= {"coco_models": rewriter.models.version, "fewturn": fewturn.__version__}
     return to_dataset([*real, *_altered(rewriter, sites, seed)], replace(facts, recipe=recipe))
 
 
