@@ -10,7 +10,7 @@ from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.schema import Schema
 from fewturn.loading.script import Script, Sources
 
-from .source import SPLITS, DomainFile, MarkedDialogue, read_source, source_files
+from .source import SPLITS, TOWN, DomainFile, MarkedDialogue, read_source, source_files
 from .states import Replay
 from .validator import dialogue_faults
 
@@ -29,7 +29,7 @@ class Everyday(Script):
     )
     license = "mit"
     credit = "Everyday: the fewturn project. Model-written and model-labelled."
-    notes = (
+    notes: tuple[str, ...] = (
         "A language model wrote and labelled every dialogue. All personal details are invented.",
         "The splits share no domain. `validation_shots` and `test_shots` hold the dialogues to learn them from.",
         "Every dialogue takes place on Wednesday 2027-03-03 at 09:00.",
@@ -45,6 +45,22 @@ class Everyday(Script):
             if split != "train":
                 splits[f"{split}_shots"] = to_dataset((dialogue for shot, dialogue in made if shot), facts)
         return splits
+
+
+class EverydayTown(Everyday):
+    name = "everyday-town"
+
+    title = "Everyday town"
+    description = (
+        "Model-written dialogues in the way that people type, about MultiWOZ's restaurants, hotels, attractions, taxis "
+        "and trains, and under its schema. A model that learns from them has seen those domains."
+    )
+    notes = Everyday.notes[::2]
+
+    def generate(self, config: str, sources: Sources) -> Mapping[str, Dataset]:
+        files = [read_source(path) for path in source_files(TOWN)]
+        dialogues = (replay.dialogue(name) for name, _, replay in replays(files))
+        return {"train": to_dataset(dialogues, Metadata(joint_schema(files)))}
 
 
 def joint_schema(files: Sequence[DomainFile]) -> Schema:

@@ -10,8 +10,12 @@ import yaml
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
 
+from ..multiwoz import SCHEMA_FILE
+
 FOLDER = Path(__file__).parent
 SPLITS = ("train", "validation", "test")
+TOWN = "town"
+"""The folder of MultiWOZ's domains, which is a data set of its own. Its files take their schemas from MultiWOZ."""
 
 Fault = tuple[int, str]
 """A line's number, and what is wrong there."""
@@ -82,7 +86,9 @@ def read_source(path: Path) -> DomainFile:
     lines = path.read_text(encoding="utf-8").split("\n")
     first = next((at for at, line in enumerate(lines) if line.startswith("==")), len(lines))
     try:
-        source.schema = Schema.from_dict(yaml.load("\n".join(lines[:first]), yaml.CBaseLoader))
+        header = "\n".join(lines[:first]) if first else SCHEMA_FILE.read_text(encoding="utf-8")
+        schema = Schema.from_dict(yaml.load(header, yaml.CBaseLoader))
+        source.schema = schema if first else schema.restricted([path.stem])
     except (yaml.YAMLError, FewturnError) as error:
         source.unread.append((1, " ".join(str(error).split())))
     for number, line in enumerate(lines[first:], first + 1):

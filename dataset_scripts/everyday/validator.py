@@ -9,7 +9,7 @@ from pathlib import Path
 from fewturn.dialogues.model import name_of
 from fewturn.dialogues.schema import Schema
 
-from .source import DomainFile, Fault, MarkedDialogue, MarkedLine, read_source
+from .source import TOWN, DomainFile, Fault, MarkedDialogue, MarkedLine, read_source
 from .states import ANY, Replay, Step
 
 KINDS = (
@@ -44,7 +44,7 @@ def masked_utterances(lines: Iterable[MarkedLine]) -> Iterator[str]:
 def _schema_faults(source: DomainFile) -> Iterator[str]:
     if source.schema.domains != (source.path.stem,):
         yield f"the schema must hold the one domain {source.path.stem}"
-    if not 4 <= len(source.schema) <= 12:
+    if source.path.resolve().parent.name != TOWN and not 4 <= len(source.schema) <= 12:
         yield f"a domain has 4 to 12 slots, not {len(source.schema)}"
     for name, slot in source.schema.items():
         if not re.fullmatch(r"[a-z0-9_]+", name_of(name)):
@@ -117,7 +117,10 @@ def _tag_faults(step: Step, schema: Schema) -> Iterator[str]:
     claims = {
         "dontcare": ("*" in signs, "{slot=*}"),
         "withdraw": (bool(signs & {"-", "-=", "?"}), "{slot=-}"),
-        "several": (len(step.given) + len(signs & {"-", "-=", "?"}) > 1, "two values or more"),
+        "several": (
+            len(step.given) + sum(b.removes or b.value in ("-", "?") for b in line.braces) > 1,
+            "two values or more",
+        ),
         "list": (any(schema[slot].many for slot in given | {b.slot for b in line.braces}), "a change to a `many` slot"),
         **dict.fromkeys(("terse", "unasked", "implied", "accept", "correction"), (bool(given or signs), "a change")),
     }

@@ -6,7 +6,7 @@ import pytest
 
 from fewturn import load_dataset
 from fewturn.dataset_scripts.everyday.script import replays
-from fewturn.dataset_scripts.everyday.source import SPLITS, read_source, source_files
+from fewturn.dataset_scripts.everyday.source import SPLITS, TOWN, read_source, source_files
 from fewturn.dataset_scripts.everyday.validator import KINDS, faults, masked_utterances
 from fewturn.dialogues.about import about
 from fewturn.dialogues.rows import iter_dialogues
@@ -78,6 +78,14 @@ def corpus():
 
 def test_every_source_file_is_valid(sources):
     assert [(s.path.name, *fault) for files in sources.values() for s in files for fault in faults(s)] == []
+
+
+def test_the_town_is_valid_and_has_multiwozs_thirty_slots():
+    files = [read_source(path) for path in source_files(TOWN)]
+    assert [(source.path.name, *fault) for source in files for fault in faults(source)] == []
+    town = load_dataset("everyday-town", split="train")
+    assert len(town) == sum(len(source.dialogues) for source in files) > 1000
+    assert len(about(town).schema) == 30 and about(town).schema["train-leaveat"].type == "time"
 
 
 def test_the_splits_share_no_domain_and_no_dialogue(corpus):
