@@ -17,7 +17,7 @@ from fewturn.errors import FewturnError, unknown
 from fewturn.formats.fields import text_of
 from fewturn.tracker.adapter import Engine
 from fewturn.tracker.state import TrackedState
-from fewturn.tracker.updates import Held, Update, applied, labelled
+from fewturn.tracker.updates import Held, Update, applied, changes, labelled
 from fewturn.values import Money, checked_value, join_items, split_items
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ class Conversation:
     def updates(self) -> list[list[Update]]:
         """What each turn does to the state."""
         with self._lock:
-            return [list(own) for own in self._updates]
+            return list(map(changes, self._updates))
 
     def update(self, user: str, *, system: str | None = "") -> TrackedState:
         """Add what the system said and the user's reply to it. After an error the conversation is as it was."""

@@ -9,7 +9,8 @@ from fewturn.dialogues.model import DONTCARE, Dialogue, Turn
 from fewturn.dialogues.normalize import normalize
 from fewturn.values import join_items
 
-Action = Literal["set", "add", "remove", "withdraw", "decline"]
+Action = Literal["set", "add", "remove", "withdraw", "decline", "doubt"]
+"""A doubt is a change that lost to "no change". It leaves the value, and takes its own chance off the confidence."""
 
 SURE = 0.9
 """A value with a lower confidence is one to confirm."""
@@ -41,9 +42,24 @@ def applied(held: Held, updates: Iterable[Update]) -> Held:
         elif update.action == "remove":
             if gone := _named(items, key):
                 held[update.slot] = tuple(item for item in items if item is not gone)
+        elif update.action == "doubt":
+            if update.slot in held and not any(normalize(item.value) == key for item in items):
+                held[update.slot] = tuple(_doubted(item, update.confidence) for item in held[update.slot])
+        elif update.action == "withdraw":
+            held[update.slot] = ()
         else:
-            held[update.slot] = () if update.action == "withdraw" else (update,)
+            earlier = (item.confidence for item in items if normalize(item.value) == key)
+            held[update.slot] = (update._replace(confidence=max([update.confidence, *earlier])),)
     return {slot: items for slot, items in held.items() if items}
+
+
+def _doubted(item: Update, chance: float) -> Update:
+    """A correction stays certain."""
+    return item if item.confidence == 1 else item._replace(confidence=item.confidence * (1 - chance))
+
+
+def changes(updates: Iterable[Update]) -> list[Update]:
+    return [update for update in updates if update.action != "doubt"]
 
 
 def _named(items: Iterable[Update], key: str) -> Update | None:
@@ -76,5 +92,7 @@ def labelled(dialogue: Dialogue, updates: Iterable[Sequence[Update]]) -> Dialogu
 
 def drafted(dialogue: Dialogue, updates: Sequence[Sequence[Update]]) -> Dialogue:
     """As `labelled`, and marked as a tracker's unchecked work."""
-    unsure = frozenset((index, u.slot) for index, own in enumerate(updates) for u in own if u.confidence < SURE)
+    unsure = frozenset(
+        (index, u.slot) for index, own in enumerate(updates) for u in changes(own) if u.confidence < SURE
+    )
     return replace(labelled(dialogue, updates), draft=True, unsure=unsure)

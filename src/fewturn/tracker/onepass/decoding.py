@@ -21,6 +21,7 @@ from fewturn.values import read_value
 
 Scores = NDArray[np.float32]
 
+LEAST_DOUBT = 0.03
 _STARTS = 6
 _MOST_ITEMS = 32
 _NEGLIGIBLE = 0.02
@@ -63,10 +64,11 @@ def decode(question: Question, chances: Scores, inside: Scores) -> list[Update]:
     ]
     if question.slot.many:
         items = [*_items(question, "remove", removing, inside, stay), *_items(question, "add", setting, inside, stay)]
+        won = [item for item in items if item.confidence > 0.5]
         whole = max(candidates, key=lambda update: update.confidence)
-        if whole.confidence > stay and (whole.action == "withdraw" or not items):
-            return [whole, *(item for item in items if item.action == "add")]
-        return items
+        if whole.confidence > stay and (whole.action == "withdraw" or not won):
+            return [whole, *(item for item in won if item.action == "add")]
+        return [*won, *_doubt([whole, *(item for item in items if item not in won)])]
     likeliest = np.argsort(-setting)[:_STARTS]
     starts = likeliest[setting[likeliest] > _NEGLIGIBLE * chances.max()]
     values = [
@@ -77,7 +79,13 @@ def decode(question: Question, chances: Scores, inside: Scores) -> list[Update]:
         Update(question.name, "set", value.text, value.chance, value.source, value.words) for value in _pooled(values)
     ]
     best = max(candidates, key=lambda update: update.confidence)
-    return [best] if best.confidence > stay else []
+    return [best] if best.confidence > stay else _doubt([best])
+
+
+def _doubt(lost: Sequence[Update]) -> list[Update]:
+    best = max(lost, key=lambda update: update.confidence)
+    rival = "" if best.action == "remove" else best.value
+    return [Update(best.slot, "doubt", rival, best.confidence)] if best.confidence > LEAST_DOUBT else []
 
 
 def _items(question: Question, action: Action, chances: Scores, inside: Scores, stay: float) -> Iterator[Update]:
@@ -92,10 +100,7 @@ def _items(question: Question, action: Action, chances: Scores, inside: Scores, 
             taken.update(best.covers)
             found.append(best._replace(chance=float(chances[start])))
     for value in sorted(_pooled(found), key=lambda value: value.covers.start):
-        if value.chance > stay:
-            yield Update(
-                question.name, action, value.text, value.chance / (value.chance + stay), value.source, value.words
-            )
+        yield Update(question.name, action, value.text, value.chance / (value.chance + stay), value.source, value.words)
 
 
 def _pooled(values: Sequence[_Value]) -> Iterator[_Value]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from fewturn.dialogues.model import Turn
 from fewturn.dialogues.schema import Schema
 from fewturn.tracker.onepass import outcomes
-from fewturn.tracker.onepass.decoding import Question, Scores, decode, softmax
+from fewturn.tracker.onepass.decoding import LEAST_DOUBT, Question, Scores, decode, softmax
 from fewturn.tracker.onepass.layout import READOUT, SCHEMA, Tokens, TurnEncoder, attention, encode_schema, joined
 from fewturn.tracker.onepass.prompts import PromptRows, Prompts
 from fewturn.tracker.onepass.tokenizing import Speller
@@ -121,7 +121,7 @@ class OnePassEngine:
         )
         chances = softmax(logits / self._runtime.temperature)
         found: list[list[Update]] = [[] for _ in range(len(readouts) // len(self._questions))]
-        for row in np.flatnonzero(chances[:, outcomes.NO_CHANGE] < 0.5):  # else nothing can beat "no change"
+        for row in np.flatnonzero(chances[:, outcomes.NO_CHANGE] < 1 - LEAST_DOUBT):
             turn, slot = divmod(int(row), len(self._questions))
             question = Question(*self._questions[slot], keys, dialogues[tokens["dialogue"][readouts[row]]], now)
             found[turn] += decode(question, chances[row], inside[row])
