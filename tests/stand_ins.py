@@ -1,11 +1,13 @@
 """A stand-in for CoCo's two models, for tests of everything around them."""
 
+import json
 import zlib
 from contextlib import contextmanager
 
 import pytest
 
-from fewturn.augmenters.coco.filters import Detection
+from fewturn.augmenters.coco import rewriting
+from fewturn.augmenters.coco.filters import Detection, is_confirmed
 from fewturn.augmenters.coco.models import Models
 
 
@@ -22,13 +24,22 @@ def _beams(request):
 
 
 def _detect(self, cases):
-    return [[Detection(slot.slot, 0, 0) for slot in case.slots if f"+{slot.name}" in case.user] for case in cases]
+    return [
+        [
+            Detection(f"{domain}-{name}", "stray")
+            for domain, slots in json.loads(case.schema).items()
+            for name in slots
+            if f"+{name}" in case.user
+        ]
+        for case in cases
+    ]
 
 
 @contextmanager
 def plain_coco():
-    """The classifier finds a slot only where the text holds its name after a plus."""
+    """The classifier finds a slot only where the text holds its name after a plus, and need not find the goal."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Models, "write", _write)
         patch.setattr(Models, "detect", _detect)
+        patch.setattr(rewriting, "is_confirmed", lambda *read, whole: is_confirmed(*read, whole=False))
         yield

@@ -1,23 +1,28 @@
 """The two filters: a value match against slots that were left out, and the classifier's against slots not asked for."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
 from fewturn.dialogues.align import find
 from fewturn.dialogues.inference import is_yes_no, words_of
 from fewturn.dialogues.mentions import Range
-from fewturn.dialogues.model import domain_of, name_of
-from fewturn.dialogues.normalize import WEEKDAYS, is_implicit, normalize
+from fewturn.dialogues.model import State, domain_of, name_of
+from fewturn.dialogues.normalize import WEEKDAYS, is_implicit, normalize, split_items
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.dialogues.spellings import NUMBER_WORDS, times_in
 
 from .goals import Goal
 from .sites import overlap
 from .topics import names_any, topic_of
+from .values import is_yes
+
+if TYPE_CHECKING:
+    from fewturn.tracker.updates import Update
 
 Mentions = dict[str, list[Range]]
 
+_CONFIDENT = 0.7
 _CLAUSE_END = re.compile(r"[.,;!?](?!\d)|\b(?:but|just|only|though|as long as)\b", re.IGNORECASE)
 _DENIED_BEFORE = re.compile(
     r"\b(?:not|never|without|cannot|except|dont|doesnt|instead of|(?:rather|other) than)\b(?! later| earlier)"
@@ -40,11 +45,26 @@ _EMPTY_WORDS = {"has", "have", "add", "are", "with", "for", "the", "allowed", "a
 
 
 class Detection(NamedTuple):
-    """Characters of an utterance that give a slot. The range is empty where the utterance as a whole does."""
+    """A value that the classifier finds, and its place if the user quotes it. No value takes the slot's back."""
 
     slot: str
-    start: int
-    end: int
+    value: str
+    start: int = 0
+    end: int = 0
+    confidence: float = 1.0
+
+    @classmethod
+    def of(cls, update: "Update") -> "Detection":
+        place = update.source[2:] if update.source and update.source.speaker == "user" else (0, 0)
+        return cls(update.slot, update.value if update.action in ("set", "add") else "", *place, update.confidence)
+
+    def means(self, value: str) -> bool:
+        return normalize(self.value) == normalize(value) or (is_yes(self.value) and is_yes(value))
+
+    def changes(self, held: State) -> bool:
+        if not self.value:
+            return self.slot in held
+        return not any(self.means(item) for value in held.get(self.slot, ()) for item in (value, *split_items(value)))
 
 
 def match_values(goal: Goal, text: str, schema: Schema) -> Mentions | None:
@@ -125,21 +145,27 @@ def _names_more(goal: Goal, rest: str, schema: Schema) -> bool:
     return any(find(value, rest) for value in {*goal.others, *closed} if normalize(value) not in topics)
 
 
-def asks_no_more(goal: Goal, text: str, mentions: Mentions, detections: Iterable[Detection]) -> bool:
-    """Whether the classifier finds no slot beyond the goal and no value in another's role, and offers are accepted.
+def is_confirmed(goal: Goal, text: str, mentions: Mentions, detections: Iterable[Detection], whole: bool) -> bool:
+    """Whether the classifier finds nothing beyond the goal and, if `whole`, all of it with confidence.
 
     On a value that it gives to the right slot, it may give it to others too: a new schema's slots can look alike.
+    An offer that is neither repeated nor found needs a word of assent.
     """
-    found: dict[str, list[Range]] = {}
-    for slot, start, end in detections:
-        found.setdefault(slot, []).append((start, end))
-    for slot, places in found.items():
-        for place in places:
-            touched = [(owner, own) for owner in mentions for own in mentions[owner] if overlap(place, own)]
-            if not (any(_finds(found, owner, own) for owner, own in touched) if touched else slot in goal.values):
-                return False
-    return bool(_ASSENT.match(text)) or all(mentions[slot] or slot in found for slot in goal.values)
 
+    def owners(found: Detection) -> set[str]:
+        return {
+            slot for slot, own in mentions.items() if any(overlap(place, (found.start, found.end)) for place in own)
+        }
 
-def _finds(found: Mapping[str, Sequence[Range]], slot: str, mention: Range) -> bool:
-    return any(overlap(place, mention) for place in found.get(slot, ()))
+    def is_right(found: Detection) -> bool:
+        return found.slot in goal.values and (found.means(goal.values[found.slot]) or found.slot in owners(found))
+
+    changes = [found for found in detections if is_right(found) or found.changes(goal.held)]
+    right = {found.slot for found in changes if is_right(found)}
+    if not all(is_right(found) or owners(found) & right for found in changes):
+        return False
+    if whole:
+        return {found.slot for found in changes if is_right(found) and found.confidence >= _CONFIDENT} == set(
+            goal.values
+        )
+    return bool(_ASSENT.match(text)) or all(mentions[slot] or slot in right for slot in goal.values)

@@ -1,4 +1,4 @@
-"""CoCo's models on disk: two PEFT folders, a card and a side file."""
+"""CoCo's models on disk: the generator's PEFT folder, a card, and a side file that names the classifier."""
 
 import os
 from collections.abc import Mapping
@@ -10,15 +10,16 @@ from fewturn.hub.cards import hub_license, render
 from fewturn.modeling.folder import ModelFolder, Weights, write_model
 
 KIND = "coco"
-FORMAT = 1
+FORMAT = 2
+"""Format 1 also holds a trained classifier, which is not read."""
 SHIPPED = Path(__file__).parent / "shipped"
-PARTS = ("generator", "classifier")
-CONFIG, WEIGHTS, EXTRAS = "adapter_config.json", "adapter_model.safetensors", "extras.safetensors"
-"""The files of each part. The extras are the generator's vocabulary and the classifier's head."""
+CLASSIFIER = "fewturn/base"
+GENERATOR, WEIGHTS, EXTRAS = "generator", "adapter_model.safetensors", "extras.safetensors"
+"""The generator's folder and files. The extras are its vocabulary."""
 
 
 class TrainingRun(BaseModel):
-    """The training of one part. Steps and seconds include those of the models that it went on from."""
+    """Steps and seconds include those of the models that it went on from."""
 
     examples: int
     steps: int
@@ -30,6 +31,7 @@ class CoCoRecord(BaseModel):
     format: int = FORMAT
     base_model: str
     base_fingerprint: str
+    classifier_base: str = CLASSIFIER
     data: str
     dialogues: int
     domains: list[str]
@@ -40,7 +42,6 @@ class CoCoRecord(BaseModel):
     license: str
     credit: str
     generator: TrainingRun
-    classifier: TrainingRun
 
 
 def locate(models: str | Path | None) -> Path:
@@ -58,13 +59,14 @@ def read_record(folder: Path) -> CoCoRecord:
 
 
 def write_folder(folder: Path, record: CoCoRecord, weights: Mapping[str, Weights]) -> None:
-    local = Path(record.base_model).is_absolute()
+    names = (record.base_model, record.classifier_base)
+    base, classifier = (Path(name).name if Path(name).is_absolute() else name for name in names)
     metadata = {
-        "base_model": None if local else record.base_model,
+        "base_model": base if base == record.base_model else None,
         "library_name": "peft",
         "license": hub_license(record.license),
         "language": "en",
         "tags": ["fewturn", "task-oriented-dialogue", "data-augmentation"],
     }
-    base = Path(record.base_model).name if local else record.base_model
-    write_model(folder, record.model_dump(), weights, render(KIND, metadata, record=record, base=base))
+    card = render(KIND, metadata, record=record, base=base, classifier=classifier)
+    write_model(folder, record.model_dump(), weights, card)

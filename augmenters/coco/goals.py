@@ -1,19 +1,20 @@
 """A counterfactual goal for a turn: drop a slot, change the values, add slots."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 
 from fewturn.dialogues.align import find
-from fewturn.dialogues.model import State
-from fewturn.dialogues.normalize import is_implicit, is_time, normalize
+from fewturn.dialogues.model import State, Values
+from fewturn.dialogues.normalize import is_implicit, is_time, join_items, normalize, split_items
+from fewturn.dialogues.schema import Schema
 
 from .combinations import Partners
 from .sites import Site
 from .values import NewValues, is_yes
 
 _ATTEMPTS = 20
-_MOST_ADDED = 2
+MOST_ADDED = 2
 _FULL = 3
 _MINUTES_APART = (10, 30)
 
@@ -30,28 +31,40 @@ class Goal:
     """The dialogue's values. Those that are not the goal's must not come up."""
     topics: tuple[tuple[str, ...], ...] = ()
     """Groups of words that show a domain. The user must say one of each."""
+    held: State = field(default_factory=dict)
+    """The history's values. To agree to one again changes nothing."""
 
 
 def goal_at(site: Site, values: dict[str, str]) -> Goal:
     accepted = (slot for slot in values if slot in site.updates and site.is_protected(slot) and not site.said(slot))
-    labels = (spellings[0] for turn in site.dialogue.turns for spellings in (turn.state or {}).values() if spellings)
-    return Goal(site.turn.system, values, frozenset(accepted), tuple(dict.fromkeys(labels)))
+    labels = (item for turn in site.dialogue.turns for own in (turn.state or {}).values() for item in _items(own))
+    return Goal(site.turn.system, values, frozenset(accepted), tuple(dict.fromkeys(labels)), held=site.held)
 
 
-def state_after(site: Site, goal: Goal) -> State:
-    """The history's state with the goal on top, so that a dropped slot goes back to its earlier value."""
+def _items(values: Values) -> list[str]:
+    return [item for value in values[:1] if not is_implicit(value) for item in split_items(value)]
+
+
+def state_after(site: Site, goal: Goal, schema: Schema) -> State:
+    """The history's state with the goal on top, so that a dropped slot goes back to its earlier value. A list grows."""
     kept = {slot: update.values for slot, update in site.updates.items() if goal.values.get(slot) == update.values[0]}
-    return site.before | {slot: (value,) for slot, value in goal.values.items()} | kept
+    new = {
+        slot: (join_items([*_items(site.before.get(slot, ())), value]) if schema[slot].many else value,)
+        for slot, value in goal.values.items()
+    }
+    return site.before | new | kept
 
 
-def draw_goal(site: Site, partners: Partners, compatible: Partners, source: NewValues, rng: Random) -> Goal | None:
+def draw_goal(
+    site: Site, partners: Partners, compatible: Partners, source: NewValues, rng: Random, most: int = MOST_ADDED
+) -> Goal | None:
     """A goal that differs from the turn's own and keeps the schema's constraints, or None.
 
-    An added slot is among the `partners` of every slot kept, and `compatible` with the other added one.
+    Up to `most` slots are added. Each is among the `partners` of every slot kept, and `compatible` with the others.
     """
     original = {slot: update.values[0] for slot, update in site.updates.items()}
     for _ in range(_ATTEMPTS):
-        values = _values(site, _slots(site, partners, compatible, source, rng), source, rng)
+        values = _values(site, _slots(site, partners, compatible, source, rng, most), source, rng)
         if values and values != original and keeps_constraints(site.before, values, source):
             return goal_at(site, values)
     return None
@@ -63,7 +76,9 @@ def keeps_constraints(state: State, new: Mapping[str, str], source: NewValues) -
     return not any(one in new or other in new for one, other in source.pool.constraints.violations(whole))
 
 
-def _slots(site: Site, partners: Partners, compatible: Partners, source: NewValues, rng: Random) -> list[str]:
+def _slots(
+    site: Site, partners: Partners, compatible: Partners, source: NewValues, rng: Random, most: int
+) -> list[str]:
     kept = list(site.updates)
     loose = [slot for slot in kept if not site.is_protected(slot) and not site.is_foretold(slot)]
     dropped = [rng.choice(loose)] if loose and len(kept) > 1 else []
@@ -71,7 +86,7 @@ def _slots(site: Site, partners: Partners, compatible: Partners, source: NewValu
     offered = any(map(site.is_protected, kept))
     added: list[str] = []
     for slot in rng.sample(list(source.schema), len(source.schema)):
-        if len(added) == _MOST_ADDED or len(kept) + len(added) >= _FULL:
+        if len(added) == most or len(kept) + len(added) >= _FULL:
             break
         free = slot in dropped or (slot not in site.before and slot not in kept)
         if not (free and all(slot in partners[k] for k in kept) and all(slot in compatible[a] for a in added)):
@@ -87,8 +102,8 @@ def _values(site: Site, slots: Iterable[str], source: NewValues, rng: Random) ->
     drawn = [slot for slot in slots if slot not in values]
     for slot in drawn:
         old = site.updates[slot].values if slot in site.updates else ()
-        avoid = [*site.before.get(slot, ()), *(value for value in values.values() if not is_implicit(value))]
-        value = source.draw(slot, rng, [*avoid, *old])
+        held, taken = site.before.get(slot, ()), (value for value in values.values() if not is_implicit(value))
+        value = source.draw(slot, rng, [*held, *_items(held), *taken, *old])
         if value is None and old and (is_yes(old[0]) or not is_implicit(old[0])):
             value = old[0]
         if value is not None:

@@ -51,7 +51,7 @@ class CoCo(Augmenter):
         self.recipe = {
             "coco_combinations": self.combinations,
             "coco_values": values,
-            "coco_models": self.rewriter.models.versions["generator"],
+            "coco_models": self.rewriter.models.version,
             "coco_domains": seen,
         }
         if known := [domain for domain in self.schema.domains if domain.casefold() in map(str.casefold, seen)]:

@@ -1,18 +1,28 @@
-"""The generator and the classifier behind the cache. They load, with torch, at the first question that it lacks."""
+"""The generator and the classifier behind the cache."""
 
 import hashlib
+import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import fewturn
+from fewturn.dialogues.model import Turn
+from fewturn.dialogues.schema import Schema
 
 from .cache import remembered
 from .filters import Detection
-from .folder import EXTRAS, PARTS, WEIGHTS, locate, open_folder, read_record
+from .folder import EXTRAS, GENERATOR, WEIGHTS, locate, open_folder, read_record
 from .prompts import Case, GeneratorInput
+
+if TYPE_CHECKING:
+    from fewturn.tracker.tracker import Tracker
 
 _AT_ONCE = 512
 _PROCESS = os.getpid()
-_CODE = {"generator": ("lora", "generator", "beams"), "classifier": ("lora", "classifier")}
+_Question = TypeVar("_Question", bound=Hashable)
 
 
 class Models:
@@ -21,34 +31,58 @@ class Models:
     def __init__(self, folder: str | Path | None = None, device: str | None = None, dtype: str | None = None) -> None:
         self.folder, self.device, self.dtype = locate(folder), device, dtype
         self.record = read_record(self.folder)
-        self.versions = {part: self._version(part) for part in PARTS}
-
-    def _version(self, part: str) -> str:
-        code = (Path(__file__).parent / "neural" / f"{module}.py" for module in _CODE[part])
-        digest = hashlib.sha256(f"{self.record.base_fingerprint}{self.dtype}".encode())
-        stored = (open_folder(self.folder).content(f"{part}/{file}") for file in (WEIGHTS, EXTRAS))
-        for content in (*stored, *map(Path.read_bytes, code)):
-            digest.update(content)
-        return digest.hexdigest()[:16]
+        code = (Path(__file__).parent / "neural" / f"{module}.py" for module in ("lora", "generator", "beams"))
+        stored = (open_folder(self.folder).content(f"{GENERATOR}/{file}") for file in (WEIGHTS, EXTRAS))
+        content = b"".join([f"{self.record.base_fingerprint}{dtype}".encode(), *stored, *map(Path.read_bytes, code)])
+        self.version = hashlib.sha256(content).hexdigest()[:16]
+        """The generator's."""
 
     def write(self, requests: Sequence[GeneratorInput]) -> list[list[str]]:
-        """The beams for each request, best first."""
-        return self._ask("generator", requests)
+        """The beams for each request, best first. The generator loads at the first one that the cache lacks."""
+
+        def answer(new: list[GeneratorInput]) -> list[list[str]]:
+            from .neural.loading import load_generator
+
+            _mind_forks()
+            return load_generator(self.folder, self.version, self.device, self.dtype).answer(new)
+
+        return _ask(self.version, requests, answer)
 
     def detect(self, cases: Sequence[Case]) -> list[list[Detection]]:
-        return [[Detection(*item) for item in found] for found in self._ask("classifier", cases)]
+        """What a tracker of each case's schema finds in its one exchange."""
 
-    def _ask(self, part: str, questions: Sequence[GeneratorInput | Case]) -> list[list[str]]:
-        def answer(new: list[GeneratorInput | Case]) -> Sequence[object]:
-            import torch
+        def tracker(case: Case) -> "Tracker":
+            _mind_forks()
+            return _tracker(case.schema, self.record.classifier_base, self.device, self.dtype)
 
-            from .neural.loading import load_part
+        def answer(new: list[Case]) -> list[list[Detection]]:
+            found: dict[Case, list[Detection]] = {}
+            for schema in dict.fromkeys(case.schema for case in new):
+                own = [case for case in new if case.schema == schema]
+                tracked = tracker(own[0]).conversations([[Turn(case.system, case.user)] for case in own])
+                found |= {case: list(map(Detection.of, one.updates[0])) for case, one in zip(own, tracked, strict=True)}
+            return [found[case] for case in new]
 
-            if os.getpid() != _PROCESS:  # a forked worker would wait for ever on its parent's threads
-                torch.set_num_threads(1)
-            return load_part(self.folder, part, self.versions[part], self.device, self.dtype).answer(new)
+        if not cases:
+            return []
+        base = tracker(cases[0]).base
+        version = f"{fewturn.__version__} {base.fingerprint} {base.hardware}"
+        return [[Detection(*item) for item in found] for found in _ask(version, cases, answer)]
 
-        starts = range(0, len(questions), _AT_ONCE)
-        return [
-            found for at in starts for found in remembered(self.versions[part], questions[at : at + _AT_ONCE], answer)
-        ]
+
+@lru_cache(maxsize=32)
+def _tracker(schema: str, base: str, device: str | None, dtype: str | None) -> "Tracker":
+    return fewturn.Tracker.from_schema(Schema.from_dict(json.loads(schema)), base=base, device=device, dtype=dtype)
+
+
+def _mind_forks() -> None:
+    """A forked worker would wait for ever on its parent's threads."""
+    if os.getpid() != _PROCESS:
+        import torch
+
+        torch.set_num_threads(1)
+
+
+def _ask(version: str, questions: Sequence[_Question], answer: Callable[[list[_Question]], Sequence[Any]]) -> list[Any]:
+    starts = range(0, len(questions), _AT_ONCE)
+    return [found for at in starts for found in remembered(version, questions[at : at + _AT_ONCE], answer)]

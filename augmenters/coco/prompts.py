@@ -1,5 +1,6 @@
 """Goals and slots as the models read them."""
 
+import json
 from typing import NamedTuple
 
 from fewturn.dialogues.inference import is_yes_no, words_of
@@ -10,15 +11,8 @@ from .filters import feature_words
 from .goals import Goal
 
 _SYSTEM_WORDS = 32
-"""Of a long system utterance the models read the end, where its question is."""
+"""Of a long system utterance the generator reads the end, where its question is."""
 _DESCRIPTION_WORDS = 14
-
-
-class SlotText(NamedTuple):
-    slot: str
-    name: str
-    description: str
-    type: str
 
 
 class GeneratorInput(NamedTuple):
@@ -37,32 +31,25 @@ class Case(NamedTuple):
 
     system: str
     user: str
-    slots: tuple[SlotText, ...]
-
-
-def slot_text(slot: str, schema: Schema) -> SlotText:
-    name = words_of(name_of(slot))
-    description = " ".join((schema[slot].description or name).lower().rstrip(".?").split()[:_DESCRIPTION_WORDS])
-    return SlotText(slot, name, description, schema[slot].type or "open")
+    schema: str
+    """As JSON."""
 
 
 def request_for(goal: Goal, schema: Schema) -> GeneratorInput:
     lines: dict[str, list[str]] = {}
     values = {slot: "yes" if is_yes_no(schema[slot]) else value for slot, value in goal.values.items()}
     for slot, value in values.items():
-        _, name, description, _ = slot_text(slot, schema)
+        name = words_of(name_of(slot))
+        description = " ".join((schema[slot].description or name).lower().rstrip(".?").split()[:_DESCRIPTION_WORDS])
         named = name if description == name else f"{name}, {description}"
         lines.setdefault(words_of(domain_of(slot)), []).append(f"{named} = {value}")
     text = " ".join(f"Goal for {domain}: {' | '.join(parts)}" for domain, parts in lines.items())
     needs: list[tuple[str, ...]] = []
     for slot in (slot for slot in values if slot not in goal.accepted):
         needs += feature_words(slot, schema[slot]) if is_yes_no(schema[slot]) else [(values[slot],)]
-    return GeneratorInput(_ending(goal.system), text, tuple(lines), (*needs, *goal.topics), tuple(values.values()))
+    system = " ".join(goal.system.split()[-_SYSTEM_WORDS:])
+    return GeneratorInput(system, text, tuple(lines), (*needs, *goal.topics), tuple(values.values()))
 
 
 def case_for(system: str, user: str, schema: Schema) -> Case:
-    return Case(_ending(system), user, tuple(slot_text(slot, schema) for slot in schema))
-
-
-def _ending(text: str) -> str:
-    return " ".join(text.split()[-_SYSTEM_WORDS:])
+    return Case(system, user, json.dumps(schema.to_dict()))

@@ -10,8 +10,8 @@ from fewturn.dialogues.model import Dialogue, Turn, domain_of
 from fewturn.dialogues.schema import Schema
 
 from .combinations import count_partners
-from .filters import Mentions, asks_no_more, match_values, misnames, stutters
-from .goals import Goal, draw_goal, goal_at, state_after
+from .filters import Mentions, is_confirmed, match_values, misnames, stutters
+from .goals import MOST_ADDED, Goal, draw_goal, goal_at, state_after
 from .models import Models
 from .prompts import case_for, request_for
 from .sites import Site, sites_of
@@ -28,15 +28,18 @@ class Rewritten(NamedTuple):
 
 
 class Rewriter:
-    """Slot combinations and in-domain values come from `dialogues`."""
+    """Slot combinations and in-domain values come from `dialogues`.
+
+    On the test side the classifier need not find every value, or only turns that its base gets right would be left.
+    """
 
     def __init__(self, schema: Schema, dialogues: Sequence[Dialogue], values: str, side: Side, models: Models) -> None:
         self.schema, self.models = schema, models
         self.source = NewValues(schema, dialogues, values, side)
         self.partners = count_partners(schema, dialogues)
 
-    def goal(self, site: Site, combinations: str, seed: str) -> Goal | None:
-        goal = draw_goal(site, self.partners[combinations], self.partners["neutral"], self.source, Random(seed))
+    def goal(self, site: Site, combinations: str, seed: str, most: int = MOST_ADDED) -> Goal | None:
+        goal = draw_goal(site, self.partners[combinations], self.partners["neutral"], self.source, Random(seed), most)
         return goal and replace(goal, topics=topics_to_name(site, self.models.record.topics))
 
     def substituted(self, site: Site, seed: str) -> Rewritten | None:
@@ -44,14 +47,16 @@ class Rewriter:
         return Rewritten(turn, SUBSTITUTED) if turn else None
 
     def rewrite(self, jobs: Sequence[tuple[Site, str]], combinations: str) -> list[Rewritten | None]:
-        """A new turn for each site and seed; None where neither a beam nor substitution gives one."""
-        goals = {place: self.goal(site, combinations, seed) for place, (site, seed) in enumerate(jobs)}
-        wanted = {place: goal for place, goal in goals.items() if goal}
-        made = {
-            place: Rewritten(Turn(goal.system, text, state_after(jobs[place][0], goal)), GENERATED)
-            for (place, goal), text in zip(wanted.items(), self.say(list(wanted.values())), strict=True)
-            if text
-        }
+        """A new turn for each site and seed, or None. Where no beam passes, try a smaller goal, then substitution."""
+        made: dict[int, Rewritten] = {}
+        for most in range(MOST_ADDED, 0, -1):
+            left = ((place, job) for place, job in enumerate(jobs) if place not in made)
+            goals = {place: goal for place, (site, seed) in left if (goal := self.goal(site, combinations, seed, most))}
+            made |= {
+                place: Rewritten(Turn(goal.system, text, state_after(jobs[place][0], goal, self.schema)), GENERATED)
+                for (place, goal), text in zip(goals.items(), self.say(list(goals.values())), strict=True)
+                if text
+            }
         return [made.get(place) or self.substituted(*job) for place, job in enumerate(jobs)]
 
     def sites(self, dialogues: Iterable[Dialogue]) -> list[Site]:
@@ -70,7 +75,7 @@ class Rewriter:
         goals = [replace(goal, topics=words) for goal, words in zip(own, topics, strict=True)]
         return [
             Rewritten(replace(site.turn, user=text), GENERATED)
-            if text and text != site.turn.user and state_after(site, goal) == site.turn.state
+            if text and text != site.turn.user and state_after(site, goal, self.schema) == site.turn.state
             else None
             for site, goal, text in zip(sites, goals, self.say(goals), strict=True)
         ]
@@ -110,6 +115,6 @@ class Rewriter:
         while best := {place: texts.pop(0) for place, texts in waiting.items() if texts and said[place] is None}:
             cases = [case_for(goals[place].system, text, slots[place]) for place, (text, _) in best.items()]
             for (place, (text, mentions)), detections in zip(best.items(), self.models.detect(cases), strict=True):
-                if asks_no_more(goals[place], text, mentions, detections):
+                if is_confirmed(goals[place], text, mentions, detections, whole=self.source.side == "train"):
                     said[place] = text
         return said

@@ -27,6 +27,12 @@ class Site:
     def before(self) -> State:
         return (self.dialogue.turns[self.index - 1].state or {}) if self.index else {}
 
+    @property
+    def held(self) -> State:
+        """The earlier values, with any spellings that this turn's labels add to them."""
+        kept = {slot: values for slot, values in (self.turn.state or {}).items() if slot not in self.updates}
+        return {slot: (*values, *kept.get(slot, ())) for slot, values in self.before.items()}
+
     def said(self, slot: str) -> list[Range]:
         """Where the user says the slot's new value."""
         spans = self.updates[slot].spans

@@ -21,11 +21,15 @@ def topic_of(domain: str) -> str:
 
 
 def count_topics(texts: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
-    """The commonest telling words of each domain, from (domain, utterance without its values)."""
+    """The commonest telling words of each domain, from (domain, utterance without its values).
+
+    A domain that users do not call by its name is left out, since another schema may mean something else by that.
+    """
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for domain, text in texts:
         counts[topic_of(domain)].update(re.findall(r"[^\W\d]{3,}", text.lower()))
-    totals = {topic: max(own.total(), 1) for topic, own in counts.items()}
+    counts = {topic: own for topic, own in counts.items() if own[topic] >= _OFTEN}
+    totals = {topic: own.total() for topic, own in counts.items()}
 
     def tells(word: str, topic: str) -> bool:
         return counts[topic][word] / totals[topic] >= _TELLING * sum(own[word] / totals[t] for t, own in counts.items())

@@ -1,11 +1,8 @@
-"""CoCo's shipped models: how often a goal is said, how rightly, and how fast."""
+"""CoCo's shipped models: how well the classifier reads, how often and how rightly a goal is said, and how fast."""
 
 import csv
 import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import product
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
@@ -13,212 +10,163 @@ from unittest.mock import patch
 
 from fewturn.benchmark.grid import Grid, Record, Records, Run, Table
 from fewturn.benchmark.provenance import Stopwatch
-from fewturn.benchmark.tables import NOT_RUN, cell, mean
-from fewturn.errors import FewturnError
+from fewturn.benchmark.tables import cell, mean
 
 if TYPE_CHECKING:
-    from datasets import Dataset
-
-    from fewturn.augmenters.coco.goals import Goal
     from fewturn.augmenters.coco.rewriting import Rewriter
     from fewturn.augmenters.coco.sites import Site
+    from fewturn.dialogues.model import Dialogue, Turn
 
-COMBINATIONS = ("frequent", "neutral", "rare")
-VALUES = ("in-domain", "unseen")
-SERVICES = ("Events_1", "Hotels_4", "Banks_2")
 LABELS = "benchmarks/coco_labels.tsv"
+_FITTED = 200
 
 
 class OnData(Run):
     data: str
     split: str
-    domain: str | None = None
+    domains: tuple[str, ...] = ()
 
-    def rows(self) -> "Dataset":
+    def fitted(self) -> tuple["Rewriter", list["Dialogue"]]:
+        """As `augment` has it, on a seeded sample of the dialogues that keep to one domain."""
         from fewturn import load_dataset
-        from fewturn.dialogues.shots import select_domain
-
-        rows = load_dataset(f"fewturn/{self.data}", split=self.split)
-        return select_domain(rows, self.domain) if self.domain else rows
-
-    def rewriter(self, values: str) -> tuple["Rewriter", list["Site"]]:
-        """With the split's sites in a seeded order."""
         from fewturn.augmenters.coco.folder import SHIPPED
         from fewturn.augmenters.coco.models import Models
         from fewturn.augmenters.coco.rewriting import Rewriter
-        from fewturn.augmenters.coco.sites import sites_of
         from fewturn.dialogues.about import about
         from fewturn.dialogues.inference import infer_schema
         from fewturn.dialogues.rows import iter_dialogues
 
-        rows = self.rows()
-        dialogues = list(iter_dialogues(rows))
-        rewriter = Rewriter(infer_schema(dialogues, about(rows).schema), dialogues, values, "test", Models(SHIPPED))
-        sites = [site for dialogue in dialogues for site in sites_of(dialogue, rewriter.schema)]
-        return rewriter, Random(0).sample(sites, len(sites))
-
-
-def _goals(rewriter: "Rewriter", sites: list["Site"], kinds: tuple[str, ...]) -> list[tuple["Site", "Goal"]]:
-    drawn = ((site, rewriter.goal(site, kinds[n % len(kinds)], f"{n}")) for n, site in enumerate(sites))
-    return [(site, goal) for site, goal in drawn if goal]
-
-
-class YieldRun(OnData):
-    values: str
-    combinations: tuple[str, ...]
-    goals: int
-
-    def measure(self, finished: Records) -> Record:
-        rewriter, sites = self.rewriter(self.values)
-        goals = [goal for _, goal in _goals(rewriter, sites[: 2 * self.goals], self.combinations)][: self.goals]
-        passed = 100 * sum(map(bool, rewriter.say(goals))) / len(goals)
-        return {"goals": len(goals), "passed": passed, "models": rewriter.models.versions}
-
-    def summary(self, record: Record) -> str:
-        return "{passed:.1f}% of {goals} goals".format_map(record)
+        rows = load_dataset(f"fewturn/{self.data}", split=self.split)
+        own = [
+            n for n, names in enumerate(rows["domains"][:]) if len(names) == 1 and names[0] in (self.domains or names)
+        ]
+        dialogues = list(iter_dialogues(rows.select(Random(0).sample(own, min(_FITTED, len(own))))))
+        schema = infer_schema(dialogues, about(rows).schema.restricted({d.domains[0] for d in dialogues}))
+        return Rewriter(schema, dialogues, "mixed", "train", Models(SHIPPED)), dialogues
 
 
 class ClassifierRun(OnData):
+    """Every turn by itself. A slot is true where the turn's labels set or change it."""
+
     dialogues: int
 
     def measure(self, finished: Records) -> Record:
-        from fewturn.augmenters.coco.examples import real_examples
         from fewturn.augmenters.coco.prompts import case_for
+        from fewturn.augmenters.coco.sites import turns_of
 
-        rewriter, sites = self.rewriter("in-domain")
-        dialogues = list({site.dialogue.id: site.dialogue for site in sites}.values())[: self.dialogues]
-        examples = list(real_examples(dialogues, rewriter.schema))
-        detections = rewriter.models.detect(
-            [case_for(example.system, example.user, example.schema) for example in examples]
-        )
-        found = {(turn, one.slot) for turn, own in enumerate(detections) for one in own}
-        true = {(turn, slot) for turn, example in enumerate(examples) for slot in (*example.values, *example.mentions)}
-        said = {(turn, slot) for turn, example in enumerate(examples) for slot, own in example.mentions.items() if own}
+        rewriter, dialogues = self.fitted()
+        schema = rewriter.schema
+        sites = [site for dialogue in dialogues[: self.dialogues] for site in turns_of(dialogue, schema)]
+        cases = [case_for(site.turn.system, site.turn.user, schema.restricted(site.dialogue.domains)) for site in sites]
+        detections = enumerate(rewriter.models.detect(cases))
+        found = {(n, one.slot) for n, own in detections for one in own if one.value and one.changes(sites[n].held)}
+        true = {(n, slot) for n, site in enumerate(sites) for slot in site.updates}
+        said = {(n, slot) for n, slot in true if sites[n].said(slot)}
         return {
-            "turns": len(examples),
-            "precision": 100 * len(found & true) / len(found) if found else None,
+            "turns": len(sites),
+            "precision": 100 * len(found & true) / max(len(found), 1),
             "recall": 100 * len(found & true) / len(true),
             "recall_of_said": 100 * len(found & said) / len(said),
-            "models": rewriter.models.versions,
         }
 
     def summary(self, record: Record) -> str:
-        return "recall {recall:.1f} over {turns} turns".format_map(record)
+        return "precision {precision:.1f} and recall {recall:.1f} over {turns} turns".format_map(record)
 
 
-class SampleRun(OnData):
-    """Counts the labels, once it has seen that they are of what the models now write."""
+class OutputsRun(OnData):
+    """Another base passes some other beams, so the record says how many of the first `outputs` have a label."""
 
-    labels: str
+    turns: int
     outputs: int
+    labels: str
 
     def obstacle(self) -> str | None:
         return None if Path(self.labels).is_file() else f"it needs {self.labels} of fewturn's repository."
 
-    def sample(self) -> list[tuple["Site", "Goal", str]]:
-        rewriter, sites = self.rewriter("mixed")
-        drawn = _goals(rewriter, sites[-2 * self.outputs :], COMBINATIONS)
-        texts = rewriter.say([goal for _, goal in drawn])
-        return [(site, goal, text) for (site, goal), text in zip(drawn, texts, strict=True) if text][: self.outputs]
+    def generated(self) -> list[tuple["Site", "Turn"]]:
+        rewriter, dialogues = self.fitted()
+        sites = Random(0).sample(rewriter.sites(dialogues), self.turns)
+        made = rewriter.rewrite([(site, f"{n}") for n, site in enumerate(sites)], "neutral")
+        return [(site, new.turn) for site, new in zip(sites, made, strict=True) if new and new.path == "generated"]
 
     def measure(self, finished: Records) -> Record:
         with Path(self.labels).open(encoding="utf-8-sig", newline="") as file:
             exact = {row["utterance"]: row["exact"] == "yes" for row in csv.DictReader(file, delimiter="\t")}
-        texts = [text for *_, text in self.sample()]
-        if unread := [text for text in texts if text not in exact]:
-            raise FewturnError(
-                f"{len(unread)} outputs have no label in {self.labels}, such as {unread[0]!r}. Add them."
-            )
-        return {"outputs": len(texts), "exact": 100 * sum(exact[text] for text in texts) / len(texts)}
+        texts = [turn.user for _, turn in self.generated()]
+        read = [exact[text] for text in texts[: self.outputs] if text in exact]
+        return {
+            "turns": self.turns,
+            "generated": 100 * len(texts) / self.turns,
+            "labelled": len(read),
+            "exact": 100 * sum(read) / len(read) if read else None,
+        }
 
     def summary(self, record: Record) -> str:
-        return "{exact:.0f}% say exactly their goal (model-labelled)".format_map(record)
+        return "{generated:.1f}% of {turns} turns are generated".format_map(record)
 
 
-class SpeedRun(OnData):
+class SpeedRun(Run):
+    data: str
+    split: str
+    domain: str
     shots: int
     n: int
 
     def measure(self, finished: Records) -> Record:
-        from fewturn import augment, sample_shots
+        from fewturn import augment, load_dataset, sample_shots
         from fewturn.augmenters.coco.folder import SHIPPED
 
-        shots, record = sample_shots(self.rows(), self.domain, self.shots), {}
-        with _empty_cache():
-            augment(shots, "coco", 8, seed=1, models=SHIPPED)  # loads the models
+        shots = sample_shots(load_dataset(f"fewturn/{self.data}", split=self.split), self.domain, self.shots)
+        record = {}
+        with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, FEWTURN_CACHE=folder):
+            augment(shots, "coco", 4, seed=1, models=SHIPPED)  # loads the models
             for name in ("new", "cached"):
                 watch = Stopwatch()
-                paths = list(augment(shots, "coco", self.n, models=SHIPPED)["method_path"])
-                record[name] = len(paths) / watch.read()["cpu_seconds"]
-        return record | {"generated": 100 * paths.count("generated") / len(paths)}
+                record[name] = len(augment(shots, "coco", self.n, models=SHIPPED)) / watch.read()["cpu_seconds"]
+        return record
 
     def summary(self, record: Record) -> str:
         return "{new:.1f} turns a CPU second".format_map(record)
 
 
-@contextmanager
-def _empty_cache() -> Iterator[None]:
-    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, FEWTURN_CACHE=folder):
-        yield
-
+SETS = {
+    "everyday": ("Everyday, test domains", "test", (), 120),
+    "sgd": ("SGD, withheld services", "validation", ("Banks_2", "Events_1", "Hotels_4", "RentalCars_1"), 96),
+    "multiwoz": ("MultiWOZ, validation", "validation", (), 48),
+}
+"""Each with its label, split and domains, and the turns to rewrite."""
 
 RUNS: dict[str, Run] = {
     **{
-        f"yield-{values}-{kind}": YieldRun(
-            data="multiwoz", split="test", values=values, combinations=(kind,), goals=200
-        )
-        for values, kind in product(VALUES, COMBINATIONS)
+        f"classifier-{data}": ClassifierRun(data=data, split=split, domains=domains, dialogues=30)
+        for data, (_, split, domains, _) in SETS.items()
     },
     **{
-        f"yield-{values}-{service}": YieldRun(
-            data="sgd", split="validation", domain=service, values=values, combinations=COMBINATIONS, goals=100
-        )
-        for values, service in product(VALUES, SERVICES)
+        f"outputs-{data}": OutputsRun(data=data, split=split, domains=domains, turns=turns, outputs=50, labels=LABELS)
+        for data, (_, split, domains, turns) in SETS.items()
     },
-    "classifier": ClassifierRun(data="multiwoz", split="validation", dialogues=300),
-    **{
-        f"classifier-{service}": ClassifierRun(data="sgd", split="validation", domain=service, dialogues=40)
-        for service in SERVICES
-    },
-    "sample": SampleRun(data="multiwoz", split="validation", labels=LABELS, outputs=100),
-    "speed": SpeedRun(data="multiwoz", split="train", domain="restaurant", shots=38, n=300),
+    "speed": SpeedRun(data="multiwoz", split="validation", domain="restaurant", shots=38, n=32),
 }
 
 
 def _tables(records: Records) -> dict[str, Table]:
-    def figure(name: str, key: str, decimals: int = 1) -> str:
-        found = mean(records, [name], key)
-        return "none found" if found is None and name in records else cell(found, decimals)
+    def table(run: str, columns: dict[str, str]) -> Table:
+        def figure(data: str, key: str) -> str:
+            return cell(mean(records, [f"{run}-{data}"], key), 0 if key in ("turns", "labelled") else 1)
 
-    goals = {
-        **{kind: f"MultiWOZ test, {kind}" for kind in COMBINATIONS},
-        **{name: f"SGD `{name}`" for name in SERVICES},
-    }
-    checked = {"classifier": "MultiWOZ validation", **{f"classifier-{name}": f"SGD `{name}`" for name in SERVICES}}
-    measures = ("precision", "recall", "recall_of_said")
-    sample = "{exact:.0f}% of {outputs}".format_map(records["sample"]) if "sample" in records else NOT_RUN
+        return [["", *columns.values()], *([SETS[data][0], *(figure(data, key) for key in columns)] for data in SETS)]
+
+    classifier = {"turns": "Turns", "precision": "Precision", "recall": "Recall"}
+    outputs = {"turns": "Turns", "generated": "Generated, %", "labelled": "Outputs read", "exact": "Exact, %"}
     return {
-        "yield": [
-            ["Goals", "In-domain values", "Unseen values"],
-            *(
-                [label, *(figure(f"yield-{values}-{key}", "passed") for values in VALUES)]
-                for key, label in goals.items()
-            ),
-        ],
-        "classifier": [
-            ["Turns of", "Turns", "Precision", "Recall", "Recall of values that the user says"],
-            *(
-                [label, figure(name, "turns", 0), *(figure(name, key) for key in measures)]
-                for name, label in checked.items()
-            ),
-        ],
-        "sample": [["Judged by", "Outputs that say exactly their goal"], ["A model, reading each one", sample]],
+        "classifier": table("classifier", classifier | {"recall_of_said": "Recall of values that the user quotes"}),
+        "outputs": table("outputs", outputs),
         "speed": [
             ["Cache", "Turns a CPU second"],
-            ["Empty", figure("speed", "new")],
-            ["Holding the same goals", figure("speed", "cached", 0)],
+            ["Empty", cell(mean(records, ["speed"], "new"), 1)],
+            ["Holding the same goals", cell(mean(records, ["speed"], "cached"), 0)],
         ],
     }
 
 
-GRID = Grid("CoCo's generator and filters: yield, exactness and speed", RUNS, _tables, "coco.md")
+GRID = Grid("CoCo's classifier and generator: accuracy, yield, exactness and speed", RUNS, _tables, "coco.md")

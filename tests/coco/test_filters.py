@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from builders import dialogue
 
-from fewturn.augmenters.coco.filters import Detection, asks_no_more, match_values
+from fewturn.augmenters.coco.filters import Detection, is_confirmed, match_values
 from fewturn.augmenters.coco.goals import Goal
 from fewturn.augmenters.coco.models import Models
 from fewturn.augmenters.coco.rewriting import Rewriter
@@ -51,30 +51,44 @@ def test_a_missing_denied_or_further_value_does_not(schema, values, text):
     assert match_values(Goal("", values, others=("Swan",)), text, schema) is None
 
 
+PEOPLE = ("inn-people", "2", 4, 5)
+
+
 @pytest.mark.parametrize(
-    ("found", "passes"),
+    ("found", "for_tests", "for_training"),
     [
-        ([], True),
-        ([("inn-people", 4, 5)], True),
-        ([("inn-people", 4, 5), ("inn-nights", 4, 5)], True),
-        ([("inn-nights", 4, 5)], False),
-        ([("inn-people", 4, 5), ("inn-area", 9, 12)], False),
-        ([("inn-name", 13, 13)], False),
+        ([], True, False),
+        ([PEOPLE], True, True),
+        ([(*PEOPLE, 0.6)], True, False),
+        ([("inn-people", "two")], True, True),
+        ([("inn-people", "dontcare")], False, False),
+        ([("inn-nights", "2", 4, 5)], False, False),
+        ([PEOPLE, ("inn-area", "Ely", 9, 12)], False, False),
+        ([PEOPLE, ("inn-name", "the Swan")], True, True),
+        ([PEOPLE, ("inn-name", "Crown")], False, False),
+        ([PEOPLE, ("inn-name", "")], False, False),
+        ([PEOPLE, ("inn-area", "")], True, True),
     ],
 )
-def test_the_classifier_stops_extra_slots_and_wrong_roles(found, passes):
-    assert (
-        asks_no_more(Goal("", TWO), "For 2 in Ely.", {"inn-people": [(4, 5)]}, [Detection(*item) for item in found])
-        is passes
-    )
+def test_the_classifier_stops_other_changes_and_wrong_roles(found, for_tests, for_training):
+    goal, detections = Goal("", TWO, held={"inn-name": ("Swan", "The Swan")}), [Detection(*item) for item in found]
+    verdicts = [is_confirmed(goal, "For 2 in Ely.", {"inn-people": [(4, 5)]}, detections, whole) for whole in (0, 1)]
+    assert verdicts == [for_tests, for_training]
 
 
 def test_an_offer_need_not_be_repeated_but_must_be_accepted(schema):
     goal = Goal("The Swan?", TWO | {"inn-name": "Swan"}, frozenset({"inn-name"}))
     mentions = match_values(goal, "Yes, for 2.", schema)
-    assert asks_no_more(goal, "Yes, for 2.", mentions, [])
-    assert asks_no_more(goal, "Book for 2.", mentions, [Detection("inn-name", 11, 11)])
-    assert not asks_no_more(goal, "Hmm, for 2.", mentions, [])
+    assert is_confirmed(goal, "Yes, for 2.", mentions, [], whole=False)
+    assert is_confirmed(goal, "Hmm, for 2.", mentions, [Detection("inn-name", "Swan")], whole=False)
+    assert not is_confirmed(goal, "Hmm, for 2.", mentions, [], whole=False)
+
+
+@pytest.mark.parametrize(("side", "said"), [("train", None), ("test", "North.")])
+def test_a_stress_test_keeps_turns_that_the_classifier_misses(schema, monkeypatch, side, said):
+    monkeypatch.setattr(Models, "write", lambda self, requests: [["North."]])
+    monkeypatch.setattr(Models, "detect", lambda self, cases: [[]])
+    assert Rewriter(schema, [], "unseen", side, Models()).say([Goal("", NORTH)]) == [said]
 
 
 @pytest.mark.parametrize(
@@ -103,6 +117,16 @@ def test_a_turn_that_opens_a_domain_must_show_it(schema, plain, monkeypatch, sys
     goal = replace(rewriter.goal(sites_of(source, schema)[0], "frequent", "seed"), values={"train-day": "friday"})
     monkeypatch.setattr(Models, "write", lambda self, requests: [["On Friday.", "A train on Friday."]])
     assert rewriter.say([goal]) == [text]
+
+
+def test_a_goal_with_no_passing_beam_gives_way_to_a_smaller_one(schema, plain, monkeypatch):
+    source = dialogue("d", ("", "On Monday.", {"train-day": "monday"}))
+    rewriter, write = Rewriter(schema, [source], "unseen", "train", Models()), Models.write
+    monkeypatch.setattr(
+        Models, "write", lambda self, asked: [[] if len(r.values) > 2 else write(self, [r])[0] for r in asked]
+    )
+    made = rewriter.rewrite([(sites_of(source, schema)[0], f"{seed}") for seed in range(12)], "neutral")
+    assert {len(new.turn.state) for new in made if new.path == "generated"} == {2}
 
 
 def test_the_best_beam_to_pass_both_wins_and_substitution_follows_none(schema, plain, monkeypatch):

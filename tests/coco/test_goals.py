@@ -32,7 +32,7 @@ def test_a_trains_two_times_come_close_together_and_stay_out_of_the_taxi(schema,
     source = dialogue("d", ("", "Leave at 09:00, arrive by 11:00.", {"train-leave": "09:00", "train-arrive": "11:00"}))
     site, drawn = goals(source, schema, {}, values)
     for goal in drawn:
-        assert set(state_after(site, goal)) == {"train-leave", "train-arrive"}
+        assert set(state_after(site, goal, schema)) == {"train-leave", "train-arrive"}
         assert 10 <= minutes(goal.values["train-arrive"]) - minutes(goal.values["train-leave"]) <= 30
 
 
@@ -44,8 +44,17 @@ def test_a_dropped_slot_goes_back_to_its_earlier_value(schema):
     )
     site, drawn = goals(source, schema, {"train-to": ["train-people"]})
     dropped = [goal for goal in drawn if "train-day" not in goal.values]
-    assert dropped and all(state_after(site, goal)["train-day"] == ("monday",) for goal in dropped)
+    assert dropped and all(state_after(site, goal, schema)["train-day"] == ("monday",) for goal in dropped)
     assert not {goal.values.get("train-day") for goal in drawn} & {"monday", "friday"}
+
+
+def test_a_new_item_joins_the_list_that_the_history_holds():
+    schema = Schema.from_dict({"bite": {"wounds": {"type": "categorical", "many": True, "values": ["hand", "chin"]}}})
+    source = dialogue(
+        "d", ("", "My hand.", {"bite-wounds": "hand"}), ("More?", "Whatever you like.", {"bite-wounds": "dontcare"})
+    )
+    site, drawn = goals(source, schema)
+    assert {state_after(site, goal, schema)["bite-wounds"] for goal in drawn} == {("hand; chin",)}
 
 
 def test_added_slots_are_partners_of_all_kept_and_not_in_the_history(schema):
@@ -68,7 +77,7 @@ def test_the_systems_offer_is_kept_and_not_contradicted(schema):
         {"inn-name": ["Swan", "Swan Inn"], "inn-people": "2"},
     )
     site, drawn = goals(dialogue("d", offer), schema)
-    assert all(state_after(site, goal)["inn-name"] == ("Swan", "Swan Inn") for goal in drawn)
+    assert all(state_after(site, goal, schema)["inn-name"] == ("Swan", "Swan Inn") for goal in drawn)
     assert all(goal.accepted == {"inn-name"} and "inn-area" not in goal.values for goal in drawn)
 
 

@@ -55,39 +55,46 @@ def test_variations_keep_text_and_labels_together(trips):
     dialogues = list(iter_dialogues(trips))
     schema = infer_schema(dialogues)
     examples = list(real_examples(dialogues, schema))
-    assert [example.exact for example in examples] == [True, True, False] * 3
+    assert [len(example.values) for example in examples] == [2, 1] * 3
     variations = Variations(examples, NewValues(schema, dialogues, "mixed", "train"), Random(0))
-    varied = [variations.of(example) for example in examples[:2] * 150]
+    varied = [variations.of(example) for example in examples[:2] * 50]
     for example in varied:
         said = {slot: example.user[slice(*places[0])].lower() for slot, places in example.mentions.items()}
-        assert said == {
-            slot: said[slot] if value == "yes" else value.lower() for slot, value in example.values.items()
-        } and set(said) <= set(example.schema)
-    assert len({example.domain for example in varied}) > 5 and max(len(example.values) for example in varied) > 2
+        assert said == {slot: value.lower() for slot, value in example.values.items()}
+    assert len({example.user for example in varied}) > 20 and max(len(example.values) for example in varied) == 3
+
+
+def test_only_a_sentence_that_shows_its_slot_is_joined_to_another_turn(schema):
+    said = {"It is 3.": "people", "We stay 3 nights.": "nights", "Make it north.": "area"}
+    dialogues = [
+        dialogue(text, ("Go on.", text, {f"inn-{slot}": "north" if slot == "area" else "3"}))
+        for text, slot in said.items()
+    ]
+    variations = Variations(list(real_examples(dialogues, schema)), NewValues(schema, [], "mixed", "train"), Random(0))
+    assert [sentence.user for sentence in variations.sentences["inn"]] == ["We stay 3 nights.", "Make it north."]
 
 
 @pytest.fixture(scope="module")
 def two_domains(trips):
     return concatenate_datasets(
-        [trips, to_dataset([dialogue("i", ("", "A zebra inn up north.", {"inn-area": "north"}))])]
+        [trips, to_dataset([dialogue("i", ("", "A zebra inn up north.", {"inn_2-area": "north"}))])]
     )
 
 
 @pytest.fixture(scope="module")
 def tiny(two_domains, tiny_t5, tmp_path_factory):
     folder = tmp_path_factory.mktemp("coco") / "models"
-    train_coco(two_domains, folder, without="Inn", base=tiny_t5, steps=2)
+    train_coco(two_domains, folder, without="Inn", base=tiny_t5, classifier="fewturn/small", steps=2)
     return folder
 
 
-def test_training_writes_two_peft_folders_that_have_not_seen_the_domain_left_out(tiny, tiny_t5):
+def test_training_writes_a_peft_folder_that_has_not_seen_the_domain_left_out(tiny, tiny_t5):
     record = read_record(tiny)
     assert (record.domains, record.dialogues, record.generator.steps) == (["train"], 3, 2)
     assert "these domains: train." in (tiny / "README.md").read_text()
     assert {path.suffix for path in tiny.rglob("*.*")} == {".json", ".md", ".safetensors"}
-    for part in ("generator", "classifier"):
-        model = PeftModel.from_pretrained(load_base(str(tiny_t5))[0], str(tiny / part))
-        assert all(weight.any() for name, weight in model.named_parameters() if "lora_B" in name)
+    model = PeftModel.from_pretrained(load_base(str(tiny_t5))[0], str(tiny / "generator"))
+    assert all(weight.any() for name, weight in model.named_parameters() if "lora_B" in name)
 
 
 def test_models_that_say_nothing_right_leave_substitution_and_are_asked_once(trips, tiny, monkeypatch):
@@ -98,11 +105,14 @@ def test_models_that_say_nothing_right_leave_substitution_and_are_asked_once(tri
     assert augment(trips, "coco", 4).to_list() == rows.to_list()
 
 
-def test_the_command_goes_on_from_earlier_models(two_domains, tiny, cli, tmp_path):
-    write_file(two_domains, tmp_path / "data.jsonl")
-    command = ["coco", "train", tmp_path / "data.jsonl", "--init", tiny, "--steps", 1, "-o"]
-    assert "has seen inn, train" in cli(*command, tmp_path / "more").out
-    assert Models(tmp_path / "more").versions != Models(tiny).versions
+def test_the_command_goes_on_from_earlier_models_with_several_files(two_domains, tiny, cli, tmp_path):
+    files = [tmp_path / "trips.jsonl", tmp_path / "inns.jsonl"]
+    for rows, file in zip((range(3), [3]), files, strict=True):
+        write_file(two_domains.select(rows), file)
+    command = ["coco", "train", *files, "--init", tiny, "--steps", 1, "-o"]
+    assert "has seen inn_2, train" in cli(*command, tmp_path / "more").out
+    assert Models(tmp_path / "more").version != Models(tiny).version
+    assert read_record(tmp_path / "more").classifier_base == "fewturn/small"
     assert "have seen train" in cli(*command, tmp_path / "unfair", "--without", "train").err
     assert "is an input" in cli(*command, tiny).err
     assert not (tmp_path / "unfair").exists()
@@ -111,7 +121,7 @@ def test_the_command_goes_on_from_earlier_models(two_domains, tiny, cli, tmp_pat
 @pytest.mark.parametrize(
     ("file", "old", "new", "message"),
     [
-        ("fewturn.json", b'"format": 1', b'"format": 2', "has format 2"),
+        ("fewturn.json", b'"format": 2', b'"format": 3', "has format 3"),
         ("fewturn.json", b'"domains"', b'"domain"', "bad domains"),
         ("fewturn.json", b'"base_fingerprint": "', b'"base_fingerprint": "0', "their own base"),
         ("generator/extras.safetensors", b"{", b"[", "does not match its checksum"),
@@ -142,11 +152,12 @@ def test_the_cache_answers_by_content_and_a_broken_one_is_passed_over(tmp_path, 
 def test_the_shipped_models_write_and_check_turns(trips):
     assert all(path.stat().st_size < 3e6 for path in SHIPPED.rglob("*"))
     rows = list(iter_dialogues(augment(trips, "coco", 8)))
-    assert sum(row.method_path == "generated" for row in rows) >= 5
+    assert sum(row.method_path == "generated" for row in rows) >= 3
     for row in rows:
         *_, changed = row.changes()
         assert changed and all(find(value, row.turns[-1].user) for (value,) in changed.values())
-    slots = {"nights": {"description": "number of nights"}, "people": {"description": "number of guests"}}
-    schema = Schema.from_dict({"inn": {name: slot | {"type": "number"} for name, slot in slots.items()}})
-    cases = [case_for("Shall I book it?", text, schema) for text in ("Yes, for 3 nights.", "For 3 people.", "No.")]
-    assert [{found.slot for found in own} for own in Models().detect(cases)] == [{"inn-nights"}, {"inn-people"}, set()]
+    slots = {"colour": {"description": "colour of the kite"}, "day": {"type": "day", "description": "day of delivery"}}
+    said = [("Which colour?", "Green, please."), ("Which day for delivery?", "On Friday."), ("Is that all?", "Thanks.")]
+    found = Models().detect([case_for(*turn, Schema.from_dict({"kite": slots})) for turn in said])
+    places = [[(one.slot, one.start, one.end) for one in own] for own in found]
+    assert places == [[("kite-colour", 0, 5)], [("kite-day", 3, 9)], []]

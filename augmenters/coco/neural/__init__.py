@@ -1,1 +1,1 @@
-"""The generator and the classifier: two LoRA adapters on a frozen T5."""
+"""The generator: a LoRA adapter on a frozen T5."""

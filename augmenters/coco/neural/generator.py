@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from fewturn.dialogues.mentions import Range
+
 from ..prompts import GeneratorInput
 from .beams import Choice, beam_search
 from .lora import by_length, encode, mixed_precision, padded
@@ -17,7 +19,7 @@ _LONGEST_INPUT, _LONGEST_OUTPUT = 256, 56
 _BATCH = {"cpu": 48, "cuda": 256, "mps": 96}
 _VOCABULARY_STEP = 256
 _OWN, _COMMON = 0.05, 0.15
-"""The part of a token's highest rate that makes it a domain's own, and that makes it common if two domains reach it."""
+"""The part of a token's highest rate that makes it a domain's own, and common if enough domains reach it."""
 
 
 class Generator:
@@ -106,12 +108,10 @@ def _forms(value: str) -> list[str]:
     return [form + end for form in (value, value.lower(), value.title()) for end in ("", ".", ",", "-")]
 
 
-def count_vocabulary(
-    tokenizer: Any, texts: Iterable[tuple[str, str, Sequence[tuple[int, int]]]], common: Iterable[str]
-) -> dict[str, set[int]]:
+def count_vocabulary(tokenizer: Any, texts: Iterable[tuple[str, str, Sequence[Range]]]) -> dict[str, set[int]]:
     """The tokens of each domain, from its (domain, text, places of the values), and those for any domain.
 
-    Those are the tokens of the `common` texts and the ones that domains share, less the domains' names.
+    Those are the ones that two domains share, and one in a hundred, less the domains' names.
     """
     counts: dict[str, Counter[int]] = defaultdict(Counter)
     for domain, text, places in texts:
@@ -121,13 +121,15 @@ def count_vocabulary(
     totals = {domain: own.total() for domain, own in counts.items()}
     forms = (form for domain in counts for form in (domain, f"{domain}s", domain.title()))
     names = {tokens[0] for form in forms if len(tokens := tokenizer(form, add_special_tokens=False).input_ids) == 1}
-    vocabulary: dict[str, set[int]] = {domain: set() for domain in counts}
-    vocabulary[ANY_DOMAIN] = set(tokenizer(" ".join(common)).input_ids) - {tokenizer.unk_token_id}
+    vocabulary: dict[str, set[int]] = {domain: set() for domain in (*counts, ANY_DOMAIN)}
+    enough = max(min(2, len(counts)), len(counts) // 100)
     for token in set().union(*counts.values()) - names - {tokenizer.unk_token_id}:
-        rates = {d: own[token] / totals[d] for d, own in counts.items() if own[token] > min(totals[d] // 10_000, 2)}
+        rates = {
+            d: own[token] / totals[d] for d, own in counts.items() if own.get(token, 0) > min(totals[d] // 10_000, 2)
+        }
         highest = max(rates.values(), default=0)
         for domain in (domain for domain, rate in rates.items() if rate >= _OWN * highest):
             vocabulary[domain].add(token)
-        if sum(rate >= _COMMON * highest for rate in rates.values()) >= min(2, len(counts)):
+        if sum(rate >= _COMMON * highest for rate in rates.values()) >= enough:
             vocabulary[ANY_DOMAIN].add(token)
     return vocabulary

@@ -1,4 +1,4 @@
-"""Opening the base and the stored parts."""
+"""Opening the T5 and the stored generator."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -12,8 +12,7 @@ from fewturn.errors import FewturnError
 from fewturn.hardware import pick_device, pick_dtype
 from fewturn.modeling.backbone import load_t5
 
-from ..folder import EXTRAS, CoCoRecord, open_folder, read_record
-from .classifier import Classifier, Head
+from ..folder import EXTRAS, GENERATOR, CoCoRecord, open_folder, read_record
 from .generator import Generator
 from .lora import tuned
 
@@ -36,23 +35,17 @@ def placed(model: Any, device: str | None, dtype: str | None) -> Any:
     return model.to(place, pick_dtype(place, dtype))
 
 
-@lru_cache(maxsize=2)
-def load_part(folder: Path, part: str, version: str, device: str | None, dtype: str | None) -> Any:
-    """The generator or the classifier, with its LoRA merged. `version` tells apart what one folder has held."""
+@lru_cache(maxsize=1)
+def load_generator(folder: Path, version: str, device: str | None, dtype: str | None) -> Generator:
+    """With its LoRA merged. `version` tells apart what one folder has held."""
     record = read_record(folder)
     t5, tokenizer, _ = load_base(record.base_model, record)
     try:
-        adapted = PeftModel.from_pretrained(t5, str(folder / part))
+        adapted = PeftModel.from_pretrained(t5, str(folder / GENERATOR))
         adapted.merge_adapter()  # `merge_and_unload` would warn that flan-t5's output head is not tied
         t5 = placed(adapted.unload(), device, dtype)
-        words = tuned(t5)
-        extras = load_file(folder / part / EXTRAS)
-        if part == "generator":
-            return Generator(t5, words, tokenizer, extras)
-        head = Head(t5.config.d_model)
-        head.load_state_dict(extras)
+        return Generator(t5, tuned(t5), tokenizer, load_file(folder / GENERATOR / EXTRAS))
     except FewturnError:
         raise
     except (SafetensorError, OSError, ValueError, RuntimeError, KeyError, TypeError):
-        raise open_folder(folder).damaged(f"the {part} cannot be read") from None
-    return Classifier(t5.encoder, tokenizer, head)
+        raise open_folder(folder).damaged("the generator cannot be read") from None

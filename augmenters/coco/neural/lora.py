@@ -1,4 +1,4 @@
-"""What both parts share: LoRA on a plain T5, and padded batches."""
+"""LoRA on a plain T5, and padded batches."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -19,13 +19,14 @@ from fewturn.processes import Group
 _Item = TypeVar("_Item")
 _RATE, _WARM_UP = 2e-3, 30
 _SORTED_BATCHES = 16
+_RANK, _MODULES = 16, r".*(SelfAttention\.[qv]|EncDecAttention\.[qo]|\.wo)"
 
 
-def with_lora(t5: Any, modules: str, rank: int, start: Path | None) -> Any:
-    """`t5` with trainable LoRA layers: those in the folder `start`, or new ones on the `modules` that match."""
+def with_lora(t5: Any, start: Path | None) -> Any:
+    """`t5` with trainable LoRA layers: those in the folder `start`, or new ones."""
     if start:
         return PeftModel.from_pretrained(t5, str(start), is_trainable=True).eval()
-    config = LoraConfig(task_type="SEQ_2_SEQ_LM", r=rank, lora_alpha=2 * rank, target_modules=modules)
+    config = LoraConfig(task_type="SEQ_2_SEQ_LM", r=_RANK, lora_alpha=2 * _RANK, target_modules=_MODULES)
     return get_peft_model(t5, config).eval()
 
 
@@ -76,9 +77,9 @@ def mixed_precision(model: Any) -> AbstractContextManager[Any]:
     return torch.autocast(model.device.type, torch.bfloat16, enabled=model.dtype == torch.bfloat16)
 
 
-def train(model: Any, head: Sequence[Tensor], loss: Callable[[_Item], Tensor], batches: Sequence[_Item]) -> None:
-    """One step for each batch, on the LoRA layers and the `head`."""
-    weights = [*(weight for weight in model.parameters() if weight.requires_grad), *head]
+def train(model: Any, loss: Callable[[_Item], Tensor], batches: Sequence[_Item]) -> None:
+    """One step for each batch, on the LoRA layers."""
+    weights = [weight for weight in model.parameters() if weight.requires_grad]
 
     def share(step: int, group: Group) -> Tensor | None:
         return loss(batches[step]) if group.is_main else None

@@ -1,9 +1,11 @@
-"""`train_coco`: both of CoCo's models, from labelled dialogues."""
+"""`train_coco`: CoCo's generator, from labelled dialogues."""
 
 import logging
+import re
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from itertools import cycle, islice
 from pathlib import Path
 from random import Random
@@ -16,20 +18,33 @@ from safetensors.torch import load_file
 
 from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.inference import infer_schema, words_of
-from fewturn.dialogues.model import Dialogue, find_domain
-from fewturn.dialogues.rows import iter_dialogues
+from fewturn.dialogues.limits import check_lengths
+from fewturn.dialogues.model import Dialogue, domains_in, find_domain, require_labels
+from fewturn.dialogues.respelling import respelled
+from fewturn.dialogues.rows import is_comprehension, iter_dialogues, without_drafts
+from fewturn.dialogues.schema import Schema
+from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError
-from fewturn.formats.schema_file import SchemaSource
-from fewturn.modeling.folder import Weights
+from fewturn.formats.schema_file import SchemaSource, read_schema
+from fewturn.loading.names import model_name
 from fewturn.outputs import Inputs, check_folder, replace_folder
-from fewturn.tracker.job import training_rows
 
-from ..examples import TurnExample, Variations, made_up_wording, real_examples
-from ..folder import EXTRAS, KIND, WEIGHTS, CoCoRecord, TrainingRun, locate, read_record, write_folder
-from ..prompts import case_for, request_for
+from ..examples import TurnExample, Variations, real_examples
+from ..folder import (
+    CLASSIFIER,
+    EXTRAS,
+    GENERATOR,
+    KIND,
+    WEIGHTS,
+    CoCoRecord,
+    TrainingRun,
+    locate,
+    read_record,
+    write_folder,
+)
+from ..prompts import request_for
 from ..topics import count_topics
 from ..values import NewValues
-from .classifier import Classifier, Head, Labelled
 from .generator import Generator, count_vocabulary
 from .loading import load_base, placed
 from .lora import mixed_batches, stored, train, tuned, with_lora
@@ -40,13 +55,12 @@ _BASE = "google/flan-t5-small"
 _BATCH = 16
 _STEPS = (200, 1200)
 """By default the generator reads its turns three times, within these limits."""
-_CLASSIFIER_STEPS = 0.75
-_UNCHANGING = 0.15
-"""The share of the turns that set nothing which the classifier reads. It is asked about turns that set something."""
+_FEWEST_DIALOGUES = 120
+"""A domain is never sampled down to fewer."""
 
 
 def train_coco(
-    dataset: Dataset | DatasetDict,
+    dataset: Dataset | DatasetDict | Sequence[Dataset | DatasetDict],
     folder: str | Path,
     *,
     without: str | Sequence[str] = (),
@@ -55,139 +69,125 @@ def train_coco(
     steps: int | None = None,
     seed: int = 0,
     base: str | Path | None = None,
+    classifier: str | Path | None = None,
     device: str | None = None,
     dtype: str | None = None,
     inputs: Inputs = (),
 ) -> CoCoRecord:
-    """Train the generator and the classifier, and write them to `folder`.
+    """Train the generator on one data set or several, and write it to `folder`.
 
     Args:
-        without: Domains whose dialogues are left out whole, so that a few-shot figure for them is fair.
+        without: Domains whose dialogues are left out whole, so that a few-shot figure for them is fair. `Banks` covers
+            `Banks_2`.
         init: Go on from these models: a folder, or `fewturn/coco` for the shipped ones. It suits a small data set.
-        steps: The generator's. The classifier takes three quarters as many.
+        base: The generator's T5.
+        classifier: The dialogue-trained base that is to check what the generator writes.
     """
     if steps is not None and steps < 1:
         raise FewturnError(f"Cannot train for {steps} steps. Ask for 1 or more.")
     check_folder(folder, KIND, inputs)
+    started, rng = time.process_time(), Random(seed)
     start = locate(init) if init else None
     earlier = read_record(start) if start else None
-    rows = training_rows(dataset, None, schema)
-    facts, dialogues = about(rows), list(iter_dialogues(rows))
+    facts, dialogues = _read(dataset if isinstance(dataset, list | tuple) else [dataset])
+    declared = facts.schema | _given(schema, dialogues)
     dialogues = _without(dialogues, [without] if isinstance(without, str) else without, earlier)
-    domains = {domain for dialogue in dialogues for domain in dialogue.domains}
-    full = infer_schema(dialogues, facts.schema.restricted(domains))
-    examples = list(real_examples(dialogues, full))
-    exact = [example for example in examples if example.exact]
-    if not exact:
+    dialogues = respelled(list(_balanced(dialogues, (steps or _STEPS[1]) * _BATCH, rng)), declared)
+    full = infer_schema(dialogues, declared.restricted(_domains(dialogues)))
+    if not (examples := list(real_examples(dialogues, full))):
         raise FewturnError("In no turn does the user say just the values that it sets. Add dialogues that do.")
-    log.info("Of %s turns, %s say just what they set.", f"{len(examples):,}", f"{len(exact):,}")
-    steps = steps or min(max(3 * len(exact) // _BATCH, _STEPS[0]), _STEPS[1])
-    name = str(base or (earlier.base_model if earlier else _BASE))
-    name = str(Path(name).resolve()) if Path(name).is_dir() else name
-    rng = Random(seed)
+    steps = steps or min(max(3 * len(examples) // _BATCH, _STEPS[0]), _STEPS[1])
+    log.info("Training the generator on %s turns that say just what they set.", f"{len(examples):,}")
     varied = Variations(examples, NewValues(full, dialogues, "mixed", "train"), rng)
-    asked = [example for example in examples if example.values or example.mentions or rng.random() < _UNCHANGING]
+    drawn = map(varied.of, islice(cycle(rng.sample(examples, len(examples))), steps * _BATCH))
+    pairs = [(request_for(example.goal, example.schema), example.user) for example in drawn]
+    batches = list(mixed_batches(pairs, lambda p: len(p[0].system) + len(p[0].goal) + 2 * len(p[1]), _BATCH, rng))
+    name = model_name(base or (earlier.base_model if earlier else _BASE))
     with replace_folder(folder, KIND, inputs) as draft, torch.random.fork_rng([]):
         torch.manual_seed(seed)
-        trainer = _Trainer(name, device, dtype, start, earlier, draft, varied, rng)
-        runs = trainer.generator(exact, steps), trainer.classifier(asked, max(1, round(steps * _CLASSIFIER_STEPS)))
+        t5, tokenizer, fingerprint = load_base(name, earlier)
+        model = with_lora(placed(t5, device, dtype), start and start / GENERATOR)
+        vocabulary = _vocabulary(tokenizer, examples, start)
+        train(model, Generator(t5, tuned(t5), tokenizer, vocabulary).loss, batches)
+        model.peft_config["default"].save_pretrained(str(draft / GENERATOR))
+        lora = get_peft_model_state_dict(model, save_embedding_layers=False)
+        numbers, seconds = sum(weight.numel() for weight in lora.values()), time.process_time() - started
         if earlier:
             facts = Metadata(name=earlier.data, license=earlier.license, credit=earlier.credit) | facts
+            steps, seconds = steps + earlier.generator.steps, seconds + earlier.generator.cpu_seconds
         record = CoCoRecord(
             base_model=name,
-            base_fingerprint=trainer.fingerprint,
+            base_fingerprint=fingerprint,
+            classifier_base=model_name(classifier or (earlier.classifier_base if earlier else CLASSIFIER)),
             data=facts.name,
             dialogues=len(dialogues),
-            domains=sorted({*domains, *(earlier.domains if earlier else ())}),
-            topics=(earlier.topics if earlier else {}) | count_topics((x.domain, x.wording) for x in exact),
+            domains=sorted({*full.domains, *(earlier.domains if earlier else ())}),
+            topics=count_topics((x.domain, x.wording) for x in examples) | (earlier.topics if earlier else {}),
             seed=seed,
             license=facts.license,
             credit=facts.credit,
-            generator=runs[0],
-            classifier=runs[1],
+            generator=TrainingRun(examples=len(examples), steps=steps, cpu_seconds=round(seconds, 1), numbers=numbers),
         )
-        write_folder(draft, record, trainer.weights)
+        weights = {f"{GENERATOR}/{WEIGHTS}": stored(lora), f"{GENERATOR}/{EXTRAS}": stored(vocabulary)}
+        write_folder(draft, record, weights)
     return record
 
 
-def _without(dialogues: list[Dialogue], names: Iterable[str], earlier: CoCoRecord | None) -> list[Dialogue]:
-    known = {domain for dialogue in dialogues for domain in dialogue.domains}
-    for domain in (find_domain(name, known) for name in names):
-        if earlier and domain.casefold() in map(str.casefold, earlier.domains):
-            raise FewturnError(f"The models to start from have seen {domain}, so it cannot be left out. Drop --init.")
-        prefix = f"{domain}-".casefold()
-        labelled = {
-            d.id for d in dialogues for t in d.turns for slot in t.state or () if slot.casefold().startswith(prefix)
-        }
-        dialogues = [d for d in dialogues if not d.involves(domain) and d.id not in labelled]
-    if not dialogues:
+def _read(datasets: Sequence[Dataset | DatasetDict]) -> tuple[Metadata, list[Dialogue]]:
+    splits = [pick_split(dataset, "learn") for dataset in datasets]
+    if any(map(is_comprehension, splits)):
+        raise FewturnError("These are comprehension rows, which train a reader. Use `fewturn reader train`.")
+    dialogues = [dialogue for rows in splits for dialogue in iter_dialogues(without_drafts(rows, "training"))]
+    require_labels(dialogues, "training")
+    check_lengths(dialogues)
+    return reduce(Metadata.__or__, map(about, splits), Metadata()), dialogues
+
+
+def _given(source: SchemaSource | None, dialogues: Sequence[Dialogue]) -> Schema:
+    given, domains = read_schema(source), _domains(dialogues)
+    if given and not given.restricted(domains):
+        raise FewturnError(
+            f"The schema describes {', '.join(given.domains)}, but the dialogues are about "
+            f"{', '.join(sorted(domains))}. Use the same domain name in both."
+        )
+    return given
+
+
+def _domains(dialogues: Iterable[Dialogue]) -> set[str]:
+    """Those that the dialogues list, and those of their labels."""
+    return {domain for dialogue in dialogues for domain in (*dialogue.domains, *domains_in(dialogue.turns))}
+
+
+def _names(domains: Iterable[str]) -> set[str]:
+    """`Banks_2` answers to `Banks` too."""
+    return {name for domain in domains for name in (domain, re.sub(r"_\d+$", "", domain))}
+
+
+def _without(dialogues: list[Dialogue], names: Sequence[str], earlier: CoCoRecord | None) -> list[Dialogue]:
+    if not names:
+        return dialogues
+    own = [_names(_domains([dialogue])) for dialogue in dialogues]
+    gone = {find_domain(name, set().union(*own)).casefold() for name in names}
+    if seen := sorted(gone.intersection(map(str.casefold, _names(earlier.domains if earlier else ())))):
+        raise FewturnError(f"The models to start from have seen {seen[0]}, so it cannot be left out. Drop --init.")
+    if not (kept := [d for d, its in zip(dialogues, own, strict=True) if gone.isdisjoint(map(str.casefold, its))]):
         raise FewturnError("No dialogue is left without those domains. Leave out fewer, or add other dialogues.")
-    return dialogues
+    return kept
 
 
-@dataclass
-class _Trainer:
-    base: str
-    device: str | None
-    dtype: str | None
-    start: Path | None
-    earlier: CoCoRecord | None
-    folder: Path
-    varied: Variations
-    rng: Random
-    fingerprint: str = ""
-    weights: dict[str, Weights] = field(default_factory=dict)
+def _balanced(dialogues: Sequence[Dialogue], turns: int, rng: Random) -> Iterator[Dialogue]:
+    """A sample in which no domain has more dialogues than its even share of the `turns` to be read."""
+    domains = {domain for dialogue in dialogues for domain in dialogue.domains}
+    most = max(turns // max(len(domains), 1), _FEWEST_DIALOGUES)
+    taken: Counter[str] = Counter()
+    for dialogue in rng.sample(dialogues, len(dialogues)):
+        if any(taken[domain] < most for domain in dialogue.domains):
+            taken.update(dialogue.domains)
+            yield dialogue
 
-    def _model(self, part: str, modules: str, rank: int) -> tuple[Any, Any, dict[str, torch.Tensor]]:
-        t5, tokenizer, self.fingerprint = load_base(self.base, self.earlier)
-        start = self.start and self.start / part
-        model = with_lora(placed(t5, self.device, self.dtype), modules, rank, start)
-        return model, tokenizer, load_file(start / EXTRAS) if start else {}
 
-    def _draw(self, examples: Sequence[TurnExample], steps: int) -> Iterable[TurnExample]:
-        return map(self.varied.of, islice(cycle(self.rng.sample(examples, len(examples))), steps * _BATCH))
-
-    def generator(self, examples: Sequence[TurnExample], steps: int) -> TrainingRun:
-        started = time.process_time()
-        model, tokenizer, known = self._model("generator", r".*(SelfAttention\.[qv]|EncDecAttention\.[qo]|\.wo)", 16)
-        texts = ((words_of(x.domain), x.user, [p for own in x.mentions.values() for p in own]) for x in examples)
-        counted = count_vocabulary(tokenizer, texts, made_up_wording())
-        for domain, tokens in known.items():
-            counted.setdefault(domain, set()).update(tokens.tolist())
-        vocabulary = {domain: torch.tensor(sorted(tokens), dtype=torch.int32) for domain, tokens in counted.items()}
-        pairs = [(request_for(example.goal, example.schema), example.user) for example in self._draw(examples, steps)]
-        batches = mixed_batches(pairs, lambda p: len(p[0].system) + len(p[0].goal) + 2 * len(p[1]), _BATCH, self.rng)
-        t5 = model.get_base_model()
-        loss = Generator(t5, tuned(t5), tokenizer, vocabulary).loss
-        log.info("Training the generator")
-        train(model, [], loss, list(batches))
-        return self._save("generator", model, vocabulary, len(examples), steps, started)
-
-    def classifier(self, examples: Sequence[TurnExample], steps: int) -> TrainingRun:
-        started = time.process_time()
-        model, tokenizer, known = self._model("classifier", r"encoder\..*\.(q|v|wo)", 8)
-        head = Head(model.config.d_model)
-        if known:
-            head.load_state_dict(known)
-        cases = [
-            Labelled(case_for(x.system, x.user, x.schema), x.mentions, x.values.keys() - x.mentions.keys())
-            for x in self._draw(examples, steps)
-        ]
-        batches = mixed_batches(cases, lambda x: len(x.case.system) + len(x.case.user), _BATCH, self.rng)
-        tuned(model.get_base_model())
-        loss = Classifier(model.get_base_model().encoder, tokenizer, head).loss
-        log.info("Training the classifier")
-        train(model, list(head.parameters()), loss, list(batches))
-        return self._save("classifier", model, head.state_dict(), len(examples), steps, started)
-
-    def _save(
-        self, part: str, model: Any, extras: Mapping[str, torch.Tensor], examples: int, steps: int, started: float
-    ) -> TrainingRun:
-        model.peft_config["default"].save_pretrained(str(self.folder / part))
-        lora = get_peft_model_state_dict(model, save_embedding_layers=False)
-        self.weights |= {f"{part}/{WEIGHTS}": stored(lora), f"{part}/{EXTRAS}": stored(extras)}
-        numbers = sum(t.numel() for t in (*lora.values(), *extras.values()) if t.is_floating_point())
-        seconds = time.process_time() - started
-        if earlier := self.earlier and getattr(self.earlier, part):
-            steps, seconds = steps + earlier.steps, seconds + earlier.cpu_seconds
-        return TrainingRun(examples=examples, steps=steps, cpu_seconds=round(seconds, 1), numbers=numbers)
+def _vocabulary(tokenizer: Any, examples: Sequence[TurnExample], start: Path | None) -> dict[str, torch.Tensor]:
+    counted = count_vocabulary(tokenizer, ((words_of(x.domain), x.user, x.places) for x in examples))
+    for domain, tokens in (load_file(start / GENERATOR / EXTRAS) if start else {}).items():
+        counted.setdefault(domain, set()).update(tokens.tolist())
+    return {domain: torch.tensor(sorted(tokens), dtype=torch.int32) for domain, tokens in counted.items()}

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from fewturn.cli.options import Config, Data, OutFolder, SchemaFile, Seed, Split, domain_for_sheets, open_data, show
-from fewturn.cli.tracker import Base, Device, Dtype
+from fewturn.cli.options import Config, OutFolder, SchemaFile, Seed, Split, domain_for_sheets, open_data, show
+from fewturn.cli.tracker import Device, Dtype
 from fewturn.outputs import check_folder
 
 app = typer.Typer(
@@ -20,7 +20,7 @@ ModelFolder = Annotated[
 
 @app.command()
 def train(
-    data: Data,
+    data: Annotated[list[str], typer.Argument(metavar="DATA...", help="Files, folders, data sets' names or Hub ids.")],
     output: OutFolder,
     without: Annotated[
         list[str] | None, typer.Option(metavar="DOMAIN", help="Leave out its dialogues. May be repeated.")
@@ -28,24 +28,27 @@ def train(
     init: Annotated[
         str | None, typer.Option(metavar="DIR", help="Go on from these models; fewturn/coco names the shipped ones.")
     ] = None,
-    steps: Annotated[int | None, typer.Option(min=1, help="The generator's. By default 200 to 1,200.")] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="By default 200 to 1,200.")] = None,
     schema: SchemaFile = None,
     seed: Seed = 0,
-    base: Base = None,
+    base: Annotated[str | None, typer.Option(help="The generator's T5. By default google/flan-t5-small.")] = None,
+    classifier: Annotated[
+        str | None, typer.Option(metavar="BASE", help="The base that checks its turns. By default fewturn/base.")
+    ] = None,
     device: Device = None,
     dtype: Dtype = None,
     config: Config = None,
     split: Split = None,
 ) -> None:
-    """Train both of CoCo's models on labelled dialogues."""
-    inputs = [data, schema, init, base]
+    """Train CoCo's generator on labelled dialogues."""
+    inputs = [*data, schema, init, base, classifier]
     check_folder(output, "coco", inputs)
-    dataset = open_data(data, config, split, "learn", domain_for_sheets(None, schema))
+    datasets = [open_data(one, config, split, "learn", domain_for_sheets(None, schema)) for one in data]
 
     from fewturn import train_coco
 
     record = train_coco(
-        dataset,
+        datasets,
         output,
         without=without or (),
         schema=schema,
@@ -53,8 +56,10 @@ def train(
         steps=steps,
         seed=seed,
         base=base,
+        classifier=classifier,
         device=device,
         dtype=dtype,
         inputs=inputs,
     )
-    show(f"Wrote {output}, which has seen {', '.join(record.domains)}. Pass it as --models, or set FEWTURN_COCO.")
+    seen = ", ".join(record.domains) if len(record.domains) <= 12 else f"{len(record.domains)} domains"
+    show(f"Wrote {output}, which has seen {seen}. Pass it as --models, or set FEWTURN_COCO.")
