@@ -94,13 +94,19 @@ def test_adding_a_slot_leaves_the_prompts_of_the_others(shots, base):
     assert vectors(grown)["bikeshop-colour/layer/0"].any()
 
 
-def test_labels_that_are_implied_become_choices_and_quoted_ones_do_not(base):
-    said = {"a gig": "Music", "a concert": "Music", "a match": "Sport", "the derby": "Sport", "Opera": "Opera"}
+@pytest.mark.parametrize(
+    ("said", "choices"),
+    [
+        ({"a gig": "Music", "a concert": "Music", "sport": "Sport", "some sport": "Sport"}, ("Music", "Sport")),
+        ({"music": "Music", "live music": "Music", "the derby": "Sport"}, ()),
+    ],
+)
+def test_a_slot_gets_choices_only_if_a_recurring_label_is_implied(base, said, choices):
     rows = [
         Dialogue(text, ("event",), [Turn("", f"I want to see {text}.", {"event-kind": (label,)})])
-        for text, label in said.items()
+        for text, label in (said | {"Opera": "Opera"}).items()
     ]
-    assert train(to_dataset(rows), base=base, steps=0).schema["event-kind"].values == ("Music", "Sport")
+    assert train(to_dataset(rows), base=base, steps=0).schema["event-kind"].values == choices
 
 
 def test_a_long_dialogue_is_learnt_to_its_end(shots, base):

@@ -12,32 +12,27 @@ _MOST_LABELS = 8
 
 
 def with_implied_labels(schema: Schema, typed: Collection[str], dialogues: Sequence[Dialogue]) -> Schema:
-    """Labels that recur without being said, as Music is for "a concert", cannot be copied. They become choices.
+    """A label that recurs without being said, as Music is for "a concert", shows that its slot has choices.
 
-    Such a slot still takes other words of the dialogue. Nothing that was only quoted enters the schema.
+    They are the slot's recurring labels, and it still takes other words of the dialogue. A slot whose labels are all
+    quoted puts nothing into the schema.
     """
+    free = {name for name, slot in schema.items() if slot.type == "open" and not slot.many and name not in typed}
     users: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-    implied: dict[str, dict[str, str]] = defaultdict(dict)
+    spelled: dict[tuple[str, str], str] = {}
+    implied: dict[str, set[str]] = defaultdict(set)
     for dialogue in (dialogue for dialogue in dialogues if not dialogue.method):
         for index, changed in enumerate(dialogue.changes()):
             for name, values in changed.items():
-                slot = schema.get(name)
-                if (
-                    not slot
-                    or slot.type != "open"
-                    or slot.many
-                    or name in typed
-                    or not values
-                    or is_implicit(values[0])
-                ):
-                    continue
-                users[name][key := normalize(values[0])].add(dialogue.id)
-                texts = (text for turn in dialogue.turns[index::-1] for text in (turn.user, turn.system))
-                if not any(find(value, text) for text in texts for value in values):
-                    implied[name].setdefault(key, values[0])
-    choices = {
-        name: tuple(label for key, label in labels.items() if len(users[name][key]) > 1)
-        for name, labels in implied.items()
-        if len(users[name]) <= _MOST_LABELS
-    }
-    return schema | Schema({name: Slot(type="categorical", values=some) for name, some in choices.items() if some})
+                if name in free and values and not is_implicit(values[0]):
+                    users[name][key := normalize(values[0])].add(dialogue.id)
+                    spelled.setdefault((name, key), values[0])
+                    texts = (text for turn in dialogue.turns[index::-1] for text in (turn.user, turn.system))
+                    if not any(find(value, text) for text in texts for value in values):
+                        implied[name].add(key)
+    closed = {}
+    for name, unsaid in implied.items():
+        recurring = [key for key, ids in users[name].items() if len(ids) > 1]
+        if len(users[name]) <= _MOST_LABELS and not unsaid.isdisjoint(recurring):
+            closed[name] = Slot(type="categorical", values=tuple(spelled[name, key] for key in recurring))
+    return schema | Schema(closed)
