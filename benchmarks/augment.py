@@ -57,7 +57,7 @@ def measure(case: str, shots: Dataset, n: int) -> dict[str, Any]:
         "dialogues": dialogues,
         "seconds": round(wall, 2),
         "cpu_seconds": round(cpu, 2),
-        "dialogues_per_second": round(dialogues / wall),
+        "dialogues_per_cpu_second": round(dialogues / cpu),
         "peak_mib": peak,
         "peak_mib_before": before,
         "dataset_mib": made.data.nbytes // 2**20,
@@ -72,14 +72,14 @@ def main() -> None:
     args = parser.parse_args()
     check_file(args.output)
     shots = fewturn.sample_shots(fewturn.load_dataset("multiwoz", split="train"), DOMAIN, SHOTS)
-    print("| Case | Rows | Seconds | Dialogues/s | Peak MiB |\n| --- | --- | --- | --- | --- |")
+    print("| Case | Rows | CPU seconds | Dialogues a CPU second | Peak MiB |\n| --- | --- | --- | --- | --- |")
     runs = []
     for case in args.cases:
         for n in args.sizes:
             with ProcessPoolExecutor(1, get_context("spawn")) as worker:
                 run = worker.submit(measure, case, shots, n).result()
             runs.append(run)
-            figures = [f"{run[key]:,}" for key in ("rows", "seconds", "dialogues_per_second", "peak_mib")]
+            figures = [f"{run[key]:,}" for key in ("rows", "cpu_seconds", "dialogues_per_cpu_second", "peak_mib")]
             print(f"| {' | '.join([case, *figures])} |", flush=True)
     record = {"fewturn": fewturn.__version__, "python": platform.python_version(), "machine": platform.machine()}
     with replace_file(args.output) as draft:

@@ -12,7 +12,7 @@ import os
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -152,22 +152,31 @@ def _frame(text: str, marks: tuple[Mark, ...]) -> list[re.Match[str]]:
     return [t for t in _TOKEN.finditer(text.lower()) if not any(m.start <= t.start() < m.end for m in marks)]
 
 
+def _bag(words: Iterable[str]) -> frozenset[tuple[str, int]]:
+    return frozenset((word, n) for word, count in Counter(words).items() for n in range(count))
+
+
+@lru_cache(maxsize=4096)
+def _wording(text: str, marks: tuple[Mark, ...]) -> frozenset[tuple[str, int]]:
+    return _bag(t[0] for t in _frame(text, marks) if t[0].isalpha() and t[0] not in ("a", "an"))
+
+
 def trace(turn: Turn, golds: list[Gold]) -> tuple[Gold, dict[Mark, str]] | None:
     """The source turn whose unmarked words the turn has, and the words that now stand at each of its marks."""
     text = _text(turn)
     tokens = list(_TOKEN.finditer(text.lower()))
-    words = Counter(token[0] for token in tokens)
-
-    def share(gold: Gold) -> tuple[float, int]:
-        own = Counter(t[0] for t in _frame(gold.text, tuple(gold.marks)) if t[0].isalpha() and t[0] not in ("a", "an"))
-        common = (own & words).total()
-        return (common / own.total() if own else 0) if len(golds) > 1 else 1, common
-
-    gold = max(golds, key=lambda gold: (share(gold)[0] > 0.85, share(gold)[1]))
-    if share(gold)[0] <= 0.85 or (
-        len(golds) > 1 and len(tokens) > len(_TOKEN.findall(gold.text)) + 4 * len(gold.marks) + 1
-    ):
-        return None
+    gold = golds[0]
+    if len(golds) > 1:
+        words = _bag(token[0] for token in tokens)
+        wordings = ((_wording(gold.text, tuple(gold.marks)), gold) for gold in golds)
+        fitting = [(common, gold) for own, gold in wordings if (common := len(own & words)) > 0.85 * len(own)]
+        if not fitting:
+            return None
+        _, gold = max(fitting, key=lambda found: found[0])
+        if len(tokens) > len(_TOKEN.findall(gold.text)) + 4 * len(gold.marks) + 1:
+            return None
+    if not gold.marks:
+        return gold, {}
     frame = _frame(gold.text, tuple(gold.marks))
     blocks = SequenceMatcher(None, [t[0] for t in frame], [t[0] for t in tokens], autojunk=False).get_matching_blocks()
     anchors = [
@@ -268,7 +277,7 @@ def main() -> None:
     parser.add_argument("-n", type=int, default=10_000, help="rows for each method and corpus")
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
     parser.add_argument("--splits", nargs="*", default=["test"], help="of the everyday corpus")
-    parser.add_argument("--services", nargs="*", default=["Buses_1", "Flights_1", "Homes_1", "Movies_1", "Services_1"])
+    parser.add_argument("--services", nargs="*", default=["Banks_1", "Events_1", "Hotels_2", "RentalCars_1"])
     parser.add_argument("--show", type=int, default=0, help="print this many faults of each kind")
     args = parser.parse_args()
     check_file(args.output)
