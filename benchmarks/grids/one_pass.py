@@ -1,7 +1,8 @@
 """The one-pass tracker on domains that its base has not learnt: everyday talk, MultiWOZ and SGD."""
 
 from collections.abc import Sequence
-from typing import Literal
+from itertools import accumulate, product
+from typing import TYPE_CHECKING, Literal
 
 from fewturn.benchmark.grid import Grid, Record, Records, Run, Table
 from fewturn.benchmark.settings import Tested
@@ -9,45 +10,58 @@ from fewturn.benchmark.tables import NOT_RUN, cell, mean, row_with_mean
 
 from .everyday import EverydayRun, pooled
 from .recipe import SERVICES, sgd
-from .woz import DOMAINS, FLOOR, GENERATIVE, names, woz
+from .woz import DOMAINS, FLOOR, GENERATIVE, ONE_PERCENT, names, woz
 
-EVERYDAY_BASES = ("small", "base")
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Split = Literal["validation", "test"]
 CORPUS_BASES = ("small-no-multiwoz", "base")
-SHOTS = (0, 5)
-_EVERYDAY = {f"{base}-everyday-{n}": (base, n) for base in EVERYDAY_BASES for n in SHOTS}
+_EVERYDAY = {f"{base}-everyday-{n}": (base, n) for base in ("small", "base") for n in (0, 5)}
 _GENERATIVE = "generative-everyday-5"
+_SIZES = {
+    "0": dict.fromkeys(DOMAINS, 0),
+    "5": dict.fromkeys(DOMAINS, 5),
+    "1pct": ONE_PERCENT,
+    "10pct": {domain: 10 * shots for domain, shots in ONE_PERCENT.items()},
+}
 
 
-def grid(split: Literal["validation", "test"]) -> Grid:
+def grid(split: Split) -> Grid:
     """SGD's test split lacks these services, so only the validation grid has them."""
-    tested = Tested(split=split, dialogues=100 if split == "validation" else None)
+    final = split == "test"
+    tested = Tested(split=split, dialogues=None if final else 100)
     runs: dict[str, Run] = {
         name: EverydayRun(base=f"fewturn/{base}", shots=n, split=split) for name, (base, n) in _EVERYDAY.items()
     }
-    for base in CORPUS_BASES:
-        train = {"base": f"fewturn/{base}"}
-        runs |= {f"{base}-woz-{n}-{d}": woz(d, shots=n, train=train, test=tested) for n in SHOTS for d in DOMAINS}
-        if split == "validation":
-            runs |= {f"{base}-sgd-{service}": sgd(service, train, declared=False) for service in SERVICES}
-    runs[_GENERATIVE] = EverydayRun(base=GENERATIVE["base"], shots=5, split=split, every=5)
+    rows = [(CORPUS_BASES[0], size) for size in _SIZES] if final else [(base, "5") for base in CORPUS_BASES]
+    for (base, size), d in product(rows, DOMAINS):
+        runs[f"{base}-woz-{size}-{d}"] = woz(d, shots=_SIZES[size][d], train={"base": f"fewturn/{base}"}, test=tested)
+    if final:
+        runs[_GENERATIVE] = EverydayRun(base=GENERATIVE["base"], shots=5, split=split, every=5)
+    else:
+        for base, service in product(CORPUS_BASES, SERVICES):
+            runs[f"{base}-sgd-{service}"] = sgd(service, {"base": f"fewturn/{base}"}, declared=False)
 
     def tables(records: Records) -> dict[str, Table]:
         made = {
             "everyday": _everyday(records),
-            "kinds": _kinds(records),
-            "methods": _methods(records),
-            "multiwoz": _corpus(records, DOMAINS, {(b, n): names(f"{b}-woz-{n}") for b in CORPUS_BASES for n in SHOTS}),
+            "multiwoz": _corpus(records, DOMAINS, {(base, n): names(f"{base}-woz-{n}") for base, n in rows}),
         }
-        if split == "validation":
-            services = {(base, 10): [f"{base}-sgd-{name}" for name in SERVICES] for base in CORPUS_BASES}
+        if final:
+            made |= {"kinds": _kinds(records), "methods": _methods(records)}
+        else:
+            services = {(base, "10"): [f"{base}-sgd-{name}" for name in SERVICES] for base in CORPUS_BASES}
             made["sgd"] = _corpus(records, [f"`{name}`" for name in SERVICES], services)
         return {f"{name}, {split}": table for name, table in made.items()}
 
-    return Grid(f"The one-pass tracker on new domains, on {split} data", runs, tables, "results.md")
+    plots = {} if final else {"pretraining.svg": _plot}
+    return Grid(f"The one-pass tracker on new domains, on {split} data", runs, tables, "results.md", plots)
 
 
-def _label(base: str, shots: int) -> str:
-    return f"`{base}`, {f'{shots} dialogues' if shots else 'schema alone'}"
+def _label(base: str, size: object) -> str:
+    shots = str(size).replace("pct", "% of the data") if "pct" in str(size) else f"{size} dialogues"
+    return f"`{base}`, {'schema alone' if str(size) == '0' else shots}"
 
 
 def _figures(scores: Record | None) -> list[str]:
@@ -61,7 +75,7 @@ _HEADING = ["", "JGA", FLOOR, "Sure values, %", "Wrong among those, %", "Trainin
 
 
 def _everyday(records: Records) -> Table:
-    rows = ([_label(*run), *_figures(records.get(name, {}).get("scores"))] for name, run in _EVERYDAY.items())
+    rows = ([_label(*run), *_figures(records[name]["scores"])] for name, run in _EVERYDAY.items() if name in records)
     return [_HEADING, *rows]
 
 
@@ -85,7 +99,7 @@ def _kinds(records: Records) -> Table:
     return rows
 
 
-def _corpus(records: Records, columns: Sequence[str], runs: dict[tuple[str, int], list[str]]) -> Table:
+def _corpus(records: Records, columns: Sequence[str], runs: dict[tuple[str, str], list[str]]) -> Table:
     from fewturn.scoring.scores import FAMILIAR
 
     any_run = [next((name for name in own if name in records), "") for own in zip(*runs.values(), strict=True)]
@@ -93,8 +107,31 @@ def _corpus(records: Records, columns: Sequence[str], runs: dict[tuple[str, int]
     for run, own in runs.items():
         familiar = any(FAMILIAR in records[name]["scores"]["signature"] for name in own if name in records)
         label = _label(*run) + " (the base has read this corpus)" * familiar
-        rows.append([label, *row_with_mean(records, own, "scores", "jga", decimals=1)])
+        if records.keys() & own:
+            rows.append([label, *row_with_mean(records, own, "scores", "jga", decimals=1)])
     return rows
+
+
+def _plot(records: Records, figure: "Figure") -> None:
+    """From the bases' own records, in which each stage's first corpus and first score are of the everyday corpus."""
+    from fewturn.tracker import shipped
+    from fewturn.tracker.onepass.record import BaseRecord
+
+    by_time, by_size = figure.subplots(1, 2, sharey=True)
+    for base in CORPUS_BASES:
+        stages = BaseRecord.model_validate_json((shipped.BASES / base / "fewturn.json").read_bytes()).stages
+        scores = [float(stage.withheld[0]["jga"]) for stage in stages]
+        minutes = list(accumulate(stage.seconds / 60 for stage in stages))
+        for axes, places in ((by_time, minutes), (by_size, [len(stage.corpora[0].domains) for stage in stages])):
+            axes.plot(places, scores, marker="o", label=base if axes is by_time else None)
+            for place, jga in zip(places, scores, strict=True):
+                axes.annotate(f"{jga:.1f}", (place, jga), (-8, 7), textcoords="offset points", fontsize="small")
+    for axes, label in ((by_time, "Minutes of training on one core"), (by_size, "Everyday domains to learn from")):
+        axes.axhline(stages[0].withheld[0]["empty_jga"], color="grey", linestyle=":", label=FLOOR * (axes is by_time))
+        axes.set(xlabel=label, ylim=(0, 70))
+        axes.set_xlim(left=0, right=1.1 * axes.get_xlim()[1])
+    by_time.set_ylabel("Joint goal accuracy")
+    figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize="small")
 
 
 GRID, TEST_GRID = grid("validation"), grid("test")

@@ -33,10 +33,10 @@ def test_an_everyday_run_scores_each_domain_as_evaluate_does(tiny_base):
         scores = evaluate(tracker, select_domain(gold, domain))
         assert (own["jga"], own["signature"]) == (scores.jga, scores.signature)
 
-    tables = GRID.tables(records)
-    assert [row[1] == "not run" for row in tables["everyday, validation"][1:]] == [False, False, True, True]
+    tables = open_grid("fewturn/one-pass-test")[1].tables(records)
+    assert [row[0] for row in tables["everyday, test"][1:]] == ["`small`, schema alone", "`small`, 5 dialogues"]
     floor = f"{made['domains']['allotment']['empty_jga']:.1f}"
-    assert [row[2] for row in tables["methods, validation"][1:]] == [floor, "not run", floor]
+    assert [row[2] for row in tables["methods, test"][1:]] == [floor, "not run", floor]
     assert all(len({*map(len, table)}) == 1 for table in tables.values())
 
 
