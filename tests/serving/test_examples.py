@@ -59,3 +59,30 @@ def test_the_tool_is_called_once_its_arguments_are_known():
     chat += [{"role": "assistant", "content": "For how many people?"}, {"role": "user", "content": "2 people."}]
     [call] = example["next_message"](tracker, chat, now)["tool_calls"]
     assert json.loads(call["function"]["arguments"]) == {"day": "2027-03-04", "time": "20:00:00", "people": 2}
+
+
+def test_the_claims_bot_asks_until_it_has_a_valid_claim():
+    example = runpy.run_path(EXAMPLES / "claims_bot.py")
+    answers = {
+        "What happened": "I reversed into a wall yesterday and broke the rear bumper.",
+        "Right?": "yes",
+        "name": "Ines Varga",
+        "policy": "It's KT-204817.",
+        "date": "yesterday",
+        "parts": "the rear bumper",
+        "injured": "No, nobody was hurt.",
+    }
+    asked = []
+
+    def ask(question):
+        assert len(asked) < 15, asked
+        asked.append(question)
+        return next(answer for cue, answer in answers.items() if cue in question)
+
+    assert example["take_claim"](ask).model_dump() == {
+        "name": "Ines Varga",
+        "policy": "KT-204817",
+        "day": date.today() - timedelta(1),
+        "damage": ["rear bumper"],
+        "injured": False,
+    }
