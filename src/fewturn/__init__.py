@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from fewturn.tracker.tracker import Tracker
     from fewturn.tracker.training import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Exports load on first use, so that importing fewturn costs neither torch nor datasets.
 _HOMES = {
