@@ -29,6 +29,7 @@ _EARLIER = 2
 class Result(NamedTuple):
     name: str
     jga: float
+    empty_jga: float
     low: float
     high: float
 
@@ -131,7 +132,7 @@ class Retraining:
         found = {name: score(gold, t.track_dataset(gold), domain=tracker.domains) for name, t in rivals.items()}
         found.pop(newest := _name(tracker.adapters[0]), None)
         found[newest] = evaluate(tracker, gold, trained_on=to_dataset(learnt))
-        return [Result(name, scores.jga, *scores.jga_interval) for name, scores in found.items()]
+        return [Result(name, scores.jga, scores.empty_jga, *scores.jga_interval) for name, scores in found.items()]
 
     def _check_output(self) -> None:
         check_folder(self.output, storage.KIND, self._inputs)
@@ -149,7 +150,9 @@ class Retraining:
             raise FewturnError(f"{self.output} was trained on another base. Training will replace it.")
         adapters.adopt(earlier := storage.restore(folder, lambda _: base))
         self.rounds = [earlier]
-        self.results = [Result(_name(earlier), kept["jga"], *kept["jga_interval"]) for kept in earlier.scores[:1]]
+        self.results = [
+            Result(_name(earlier), s["jga"], s["empty_jga"], *s["jga_interval"]) for s in earlier.scores[:1]
+        ]
 
 
 def _name(adapter: Adapter) -> str:
