@@ -97,7 +97,10 @@ def operations(tracker: Tracker, rows: Dataset) -> int:
 
 
 def one_base(name: str, rows: Dataset, sizes: Sizes, served_seconds: float, scratch: Path) -> Record:
-    base, dialogues = load_base(name, "cpu"), [dialogue.turns for dialogue in iter_dialogues(multiwoz("validation"))]
+    base, dialogues = (
+        load_base(name, "cpu", "float32"),
+        [dialogue.turns for dialogue in iter_dialogues(multiwoz("validation"))],
+    )
     turns, plain = [turn for own in dialogues for turn in own], {}
     for count in (1, 5):
         plain[count] = tracker_for(base, DOMAINS[:count])
@@ -137,7 +140,7 @@ def accuracy(bases: Sequence[str], sizes: Sizes) -> Record:
     }
     gold = to_dataset(dialogue for own in by_domain.values() for dialogue in own)
     for name in bases:
-        base, sides = load_base(name, "cpu"), []
+        base, sides = load_base(name, "cpu", "float32"), []
         with tempfile.TemporaryDirectory() as scratch:
             Tracker.from_schema(schema, schema.domains[0], base=base).export(scratch)
             for runtime in (base, load_base(scratch)):

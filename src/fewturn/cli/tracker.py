@@ -48,7 +48,7 @@ Steps = Annotated[int | None, typer.Option(min=0, help="The training budget. By 
 Base = Annotated[str | None, typer.Option(help="A built-in base such as fewturn/small, a folder, or a plain T5.")]
 Device = Annotated[str | None, typer.Option(help="cuda, mps or cpu. By default the first that is there.")]
 Dtype = Annotated[
-    str | None, typer.Option(help="float32, bfloat16 or, to track, int8. By default bfloat16 only where it pays.")
+    str | None, typer.Option(help="float32, bfloat16 or, to track, int8. By default the fastest that suits.")
 ]
 
 

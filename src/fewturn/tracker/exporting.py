@@ -5,7 +5,6 @@ from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 from typing import cast
 
-import numpy as np
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -20,7 +19,6 @@ from fewturn.tracker import exported, storage
 from fewturn.tracker.adapter import Adapter
 from fewturn.tracker.onepass.base import DialogueBase
 from fewturn.tracker.onepass.graph import graph_of, tables_of
-from fewturn.tracker.onepass.session import Tables
 
 REQUIREMENTS = "requirements.txt"
 NEEDED = (
@@ -31,8 +29,6 @@ NEEDED = (
 """What tracking and serving an export import."""
 _UNUSED = {"huggingface-hub", "rich"}
 """tokenizers asks for the one only to download, and typer for the other only to colour its help."""
-_GROUP = 32
-"""In int8, so many features of a word's embedding share a scale."""
 
 
 def export(adapters: Sequence[Adapter], folder: str | Path, dtype: str = "int8", inputs: Inputs = ()) -> None:
@@ -51,7 +47,7 @@ def export(adapters: Sequence[Adapter], folder: str | Path, dtype: str = "int8",
     )
     files: dict[str, Weights | bytes] = {
         exported.GRAPH: graph_of(base.network, dtype),
-        exported.TABLES: _stored(tables_of(base.network), dtype),
+        exported.TABLES: {n: t for n, t in tables_of(base.network, dtype)._asdict().items() if t is not None},
         exported.TOKENIZER: base.speller.tokenizer.to_str().encode(),
     }
     places = [Path(folder, exported.adapter_folder(number)) for number in range(len(adapters))]
@@ -82,15 +78,6 @@ def _common_base(adapters: Sequence[Adapter]) -> DialogueBase:
     raise FewturnError(
         f"{adapters[0].base.name} is an export already. Copy the folder, or export the adapters behind it."
     )
-
-
-def _stored(tables: Tables, dtype: str) -> Weights:
-    if dtype == "int8":
-        groups = tables.words.reshape(len(tables.words), -1, np.gcd(tables.words.shape[1], _GROUP))
-        scales = (np.abs(groups).max(2) / 127).clip(1e-4).astype(np.float16)
-        words = np.rint(groups / scales[..., None]).clip(-127, 127).astype(np.int8)
-        tables = tables._replace(words=words.reshape(tables.words.shape), word_scales=scales)
-    return {name: table for name, table in tables._asdict().items() if table is not None}
 
 
 def requirements() -> list[str]:

@@ -57,11 +57,11 @@ class DialogueBase:
 
     @classmethod
     def load(cls, path: Path, name: str, device: str | None = None, dtype: str | None = None) -> "DialogueBase":
-        """Trackers that are alive at the same time share one copy. It runs in float32 unless told otherwise."""
-        dtype = dtype or "float32"
+        """Trackers that are alive at the same time share one copy. By default a CPU tracks in int8."""
         folder, place = open_base(path, name), pick_device(device or ("cpu" if dtype == "int8" else None))
         if dtype == "int8" and place.type != "cpu":
             raise FewturnError(f"int8 runs on a CPU, and not on {place}. Leave out the dtype or the device.")
+        insisted, dtype = dtype == "int8", dtype or ("int8" if place.type == "cpu" else "float32")
         record, precision = folder.record(BaseRecord), pick_dtype(place, "float32" if dtype == "int8" else dtype)
         identity = json.dumps([record.base_fingerprint, folder.side.get("checksums")], sort_keys=True)
         fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:16]
@@ -76,7 +76,7 @@ class DialogueBase:
             except (AttributeError, KeyError, RuntimeError):
                 raise folder.damaged(f"{ADAPTER_WEIGHTS} does not match {SIDE_FILE}") from None
             network = Network(model.encoder.to(precision), heads.requires_grad_(False)).to(place)
-            graphed = dtype == "int8" or (place.type == "cpu" and dtype == "float32" and not obstacle(network, dtype))
+            graphed = insisted or (place.type == "cpu" and precision == torch.float32 and not obstacle(network, dtype))
             base = _loaded[key] = cls(name, fingerprint, record, network, speller, dtype if graphed else None)
         return base
 
@@ -84,7 +84,8 @@ class DialogueBase:
     def _session(self) -> Session | None:
         if not (self.graph_dtype and self.cores):
             return None
-        return Session(graph_of(self.network, self.graph_dtype), tables_of(self.network), self.cores)
+        graph, tables = graph_of(self.network, self.graph_dtype), tables_of(self.network, self.graph_dtype)
+        return Session(graph, tables, self.cores)
 
     def tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)

@@ -22,6 +22,8 @@ _ACTIVATIONS: dict[str, tuple[str, dict[str, str]]] = {
 }
 _MOST_BYTES = 2**31 - 2**24
 """Of a protocol buffer."""
+_GROUP = 32
+"""In int8, so many features of a word's embedding share a scale."""
 _MIXED = 64
 """Before rounding to int8, features are rotated in groups of this size, which spreads T5's few huge ones."""
 _ORT = "com.microsoft"
@@ -35,12 +37,18 @@ def obstacle(network: Network, dtype: str) -> str | None:
     return f"it is over 2 GB in {dtype}" if numbers * np.dtype(dtype).itemsize > _MOST_BYTES else None
 
 
-def tables_of(network: Network) -> Tables:
-    """What the session looks up by itself. The embeddings of words are shared with the network."""
+def tables_of(network: Network, dtype: str = "float32") -> Tables:
+    """What the session looks up by itself. In float32, the embeddings of words are shared with the network."""
+    words: NDArray[Any] = _array(network.encoder.embed_tokens.weight)
+    scales = None
+    if dtype == "int8":
+        groups = words.reshape(len(words), -1, np.gcd(words.shape[1], _GROUP))
+        scales = (np.abs(groups).max(2) / 127).clip(1e-4).astype(np.float16)
+        words = np.rint(groups / scales[..., None]).clip(-127, 127).astype(np.int8).reshape(words.shape)
     with torch.no_grad():
         return Tables(
-            words=_array(network.encoder.embed_tokens.weight),
-            word_scales=None,
+            words=words,
+            word_scales=scales,
             segments=_array(network.segment_vectors()),
             attention_bias=_array(network.bias_table()),
             pointer_bias=_array(network.pointer_table().T),
