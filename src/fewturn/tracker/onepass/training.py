@@ -34,6 +34,11 @@ def default_steps(dialogues: int, batch_size: int = BATCH_SIZE) -> int:
     return round(40 * (dialogues / 5) ** 0.5 * (BATCH_SIZE / batch_size) ** 0.5)
 
 
+def trust(turns: int) -> float:
+    """The share of training's change that is kept. Prompts overfit a few turns, so they are drawn back to the start."""
+    return turns / (turns + 12)
+
+
 def train_adapter(job: Job, base: DialogueBase, max_numbers: int) -> OnePassAdapter:
     schema, rng = public_schema(with_implied_labels(job.schema, job.typed, job.dialogues)), Random(job.record.seed)
     batch_size = job.batch_size or BATCH_SIZE
@@ -49,7 +54,8 @@ def train_adapter(job: Job, base: DialogueBase, max_numbers: int) -> OnePassAdap
         log.info("Training %s numbers for %s on %s (%s)", size, slots, base.name, base.device)
         stream = _stream(job, rng)
         batches = [list(islice(stream, batch_size)) for _ in range(steps)]
-        vectors, earlier = tune(job, base, schema, Prompts(names, vectors), batches)
+        tuned, earlier = tune(job, base, schema, Prompts(names, vectors), batches)
+        vectors += (tuned - vectors) * trust(sum(len(dialogue.turns) for dialogue in job.dialogues))
     record = job.record.model_copy(update={"steps": steps, "batch_size": batch_size, "seconds": earlier})
     return OnePassAdapter(
         runtime=base, prompts=Prompts(names, vectors), schema=schema, typed=job.typed, training=record
