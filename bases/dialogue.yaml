@@ -1,5 +1,5 @@
 # Dialogue in general. Nothing here touches MultiWOZ's domains, or the withheld ones and their relatives.
-steps: 1500
+steps: 2800
 rows: 2
 rank: 32
 learning_rate: 0.0012

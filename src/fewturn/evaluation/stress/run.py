@@ -10,6 +10,7 @@ from datasets import Dataset, DatasetDict
 from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.model import Dialogue, State, Turn, find_domain, text_digest
 from fewturn.dialogues.rows import to_dataset
+from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError
 from fewturn.evaluation.checks import involving, refuse_overlap
@@ -57,7 +58,8 @@ def prepared(system: Tracker | Function | Dataset | None, dataset: Dataset | Dat
         named = options.get("domain") or system.domains
         domains = [find_domain(name, system.domains) for name in ([named] if isinstance(named, str) else named)]
         involved = involving(dataset, domains)
-        refuse_overlap(system, involved, pick_split(options["train"], "learn") if "train" in options else None)
+        real = to_dataset(StressSet.read(dataset).real.values()) if ready else involved
+        refuse_overlap(system, real, pick_split(options["train"], "learn") if "train" in options else None)
         present = {name.casefold() for names in involved["domains"] for name in names}
         if ready and (untracked := present - {name.casefold() for name in domains}):
             raise FewturnError(f"This set also tests {min(untracked)}. Add its adapter, or write a set with --domain.")
