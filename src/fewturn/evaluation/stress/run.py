@@ -10,7 +10,6 @@ from datasets import Dataset, DatasetDict
 from fewturn.dialogues.about import Metadata, about
 from fewturn.dialogues.model import Dialogue, State, Turn, find_domain, text_digest
 from fewturn.dialogues.rows import to_dataset
-from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError
 from fewturn.evaluation.checks import involving, refuse_overlap
