@@ -117,7 +117,7 @@ class Retraining:
         adapters, [(name, start), *_] = self._workspace.adapters, starts.items()
         rows = to_dataset(learnt, Metadata(adapters.declared))
         if name in adapters.untrained:
-            return train(rows, base=start.base, dtype=self._dtype, resume=False)  # type: ignore[arg-type]
+            return train(rows, base=start.base, dtype=self._dtype, resume=False)
         return train(rows, init=Tracker([start]), resume=False)
 
     def _scores(
