@@ -109,7 +109,7 @@ def _corpus(records: Records, columns: Sequence[str], runs: dict[tuple[str, str]
         label = _label(*run) + " (the base has read this corpus)" * familiar
         if records.keys() & own:
             rows.append([label, *row_with_mean(records, own, "scores", "jga", decimals=1)])
-    return rows
+    return rows if any(any_run) else []
 
 
 def _plot(records: Records, figure: "Figure") -> None:
