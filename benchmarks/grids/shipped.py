@@ -1,4 +1,4 @@
-"""The adapters inside the package: one for each MultiWOZ domain, trained on all of its training dialogues."""
+"""The adapters inside the package: one for each MultiWOZ domain, trained on 400 of its training dialogues."""
 
 from fewturn.benchmark.grid import Grid, Records, Table
 from fewturn.benchmark.settings import Tested
@@ -6,7 +6,9 @@ from fewturn.benchmark.tables import cell, mean, row_with_mean
 
 from .woz import DOMAINS, FLOOR, LABELS, woz
 
-TRAIN = {"base": "fewturn/small", "steps": 150, "augment": "none"}
+TRAIN = {"base": "fewturn/small", "steps": 100, "augment": "none"}
+_HELD_OUT = [Tested(split="validation"), Tested(split="test")]
+"""MultiWOZ repeats a few of their dialogues in its train split."""
 _ROWS = {
     "Joint goal accuracy": ("scores", "jga"),
     FLOOR: ("scores", "empty_jga"),
@@ -21,7 +23,9 @@ def grid(split: str) -> Grid:
     final = split == "test"
     alone, together = (Tested(split=split, dialogues=None if final else n) for n in (200, 500))
     labels, rows = (LABELS, _ROWS | _RELABELLED) if final else ({}, _ROWS)
-    adapters = {domain: woz(domain, train=TRAIN, test=alone, labels=labels) for domain in DOMAINS}
+    adapters = {
+        domain: woz(domain, shots=400, train=TRAIN, test=alone, labels=labels, avoid=_HELD_OUT) for domain in DOMAINS
+    }
     runs = adapters | {"together": woz(None, adapters=adapters, test=together, labels=labels)}
 
     def tables(records: Records) -> dict[str, Table]:

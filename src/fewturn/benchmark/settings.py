@@ -48,6 +48,8 @@ class TrackerSettings(Run):
     test: Tested = Tested()
     labels: dict[str, Tested] = Field(default_factory=dict)
     """Other labels of the tested dialogues, by name. The same predictions are scored against each."""
+    avoid: list[Tested] = Field(default_factory=list)
+    """More data that no training dialogue may overlap, so that the adapter can be scored on it later."""
     profile: Literal["strict", "exact"] = "strict"
 
     @model_validator(mode="after")

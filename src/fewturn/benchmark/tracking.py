@@ -139,7 +139,7 @@ def _shots(run: TrackerSettings, gold: Dataset) -> tuple[Dataset, list[str]]:
         rows = select_domain(rows, run.domain)
     if not run.declared:
         rows = with_about(rows, replace(about(rows), schema=Schema()))
-    return (rows.select([]), []) if run.shots == 0 else _apart(rows, gold)
+    return (rows.select([]), []) if run.shots == 0 else _apart(rows, gold, *(_tested(run, more) for more in run.avoid))
 
 
 def _learnt_from(run: TrackerSettings) -> Dataset:
@@ -147,8 +147,8 @@ def _learnt_from(run: TrackerSettings) -> Dataset:
     return pick_split(_load(run, run.data, run.config, run.split), "learn")
 
 
-def _apart(rows: Dataset, gold: Dataset) -> tuple[Dataset, list[str]]:
-    held_out = Lineage.of(iter_dialogues(gold))
+def _apart(rows: Dataset, *golds: Dataset) -> tuple[Dataset, list[str]]:
+    held_out = Lineage.of(dialogue for gold in golds for dialogue in iter_dialogues(gold))
     kept = {row: d.id for row, d in enumerate(iter_dialogues(rows)) if d not in held_out}
     if not kept:
         raise FewturnError("Every training dialogue is also tested on. Give other dialogues, as in test: {data: FILE}.")
