@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from fewturn import Tracker
+from fewturn import Tracker, load_dataset
+from fewturn.dialogues.rows import iter_dialogues
 from fewturn.tracker import shipped
 from fewturn.tracker.tracker import turns_of
 
@@ -85,6 +86,13 @@ def test_a_shipped_adapter_is_the_recorded_one_and_credits_its_data(name):
         for part in ("license: mit", "Budzianowski", "base-read-this-corpus", f"{record['scores']['jga']:.2f}")
     )
     assert sum(file.stat().st_size for file in folder.iterdir()) < 1.3e6
+
+
+@pytest.mark.parametrize("split", ["validation", "test"])
+def test_the_shipped_adapters_can_be_scored_on_multiwoz(real_data, split):
+    held_out = list(iter_dialogues(load_dataset("multiwoz", split=split)))
+    for adapter in Tracker.from_pretrained(list(shipped.NAMES)).adapters:
+        assert [d.id for d in held_out if d in adapter.lineage] == []
 
 
 if __name__ == "__main__":
