@@ -37,7 +37,7 @@ def test_an_everyday_run_scores_each_domain_as_evaluate_does(tiny_base):
     assert [row[0] for row in tables["everyday, test"][1:]] == ["`small`, schema alone", "`small`, 5 dialogues"]
     floor = f"{made['domains']['allotment']['empty_jga']:.1f}"
     assert [row[2] for row in tables["methods, test"][1:]] == [floor, "not run", floor]
-    assert all(len({*map(len, table)}) == 1 for table in tables.values())
+    assert all(len({*map(len, table)}) == 1 for table in tables.values() if table)
 
 
 def test_sure_values_and_kinds_are_counted_over_turns(tiny_base, monkeypatch, tmp_path):

@@ -46,8 +46,8 @@ def test_live_turns_match_a_batch_whatever_else_is_in_it(small):
     assert_same(live(tracker, TURNS * 6), batch.states)
 
 
-def test_a_domain_gets_the_same_answers_alone_and_beside_another(small):
-    alone = [Tracker.from_schema(schema, base=small) for schema in (CLINIC, PARCEL)]
+def test_a_domain_gets_the_same_answers_alone_and_beside_another():
+    alone = [Tracker.from_schema(schema, base="fewturn/small", dtype="float32") for schema in (CLINIC, PARCEL)]
     together = Tracker([adapter for tracker in alone for adapter in tracker.adapters])
     [first, second, both] = (live(tracker, TURNS)[-1] for tracker in (*alone, together))
     assert first and second and both == first | second
@@ -69,11 +69,9 @@ def test_a_live_turn_encodes_only_its_own_words_and_keeps_a_bounded_memory(base,
     assert shapes[4] < shapes[5] == shapes[12]
 
 
-def test_a_long_system_utterance_is_read_at_both_ends(small):
+def test_a_long_system_utterance_is_read_at_both_ends():
     system = "Our terms are long and dull. " * 4000 + "Which day suits you?"
-    assert Tracker.from_schema(CLINIC, base=small).start().update("Thursday", system=system) == {
-        "clinic-day": "thursday"
-    }
+    assert Tracker.from_schema(CLINIC).start().update("Thursday", system=system) == {"clinic-day": "thursday"}
 
 
 def test_stock_transformers_and_peft_reproduce_the_scores(shots, tiny_base, tmp_path):

@@ -20,8 +20,9 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture
-def server(exported, monkeypatch):
-    server = uvicorn.Server(uvicorn.Config(create_app(exported, token="s3cret"), log_config=None))
+def server(garage, monkeypatch):
+    tracker = Tracker.from_schema(garage.schema)
+    server = uvicorn.Server(uvicorn.Config(create_app(tracker, token="s3cret"), log_config=None))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         monkeypatch.setenv("FEWTURN_URL", f"http://127.0.0.1:{listener.getsockname()[1]}")
         monkeypatch.setenv("FEWTURN_TOKEN", "s3cret")

@@ -14,6 +14,7 @@ from packaging.utils import canonicalize_name
 
 import fewturn
 from fewturn import FewturnError, Tracker
+from fewturn.tracker.loading import load_base
 
 EXAMPLE = Path(fewturn.__file__).parent / "example"
 NOW = datetime(2027, 3, 3, 9)
@@ -99,7 +100,7 @@ def test_exports_load_beside_each_other_and_beside_adapters_in_the_order_given(a
         Tracker.from_schema({name: {"to": {}}}, base=tiny_base).export(tmp_path / name)
     first, second, third = Tracker.from_pretrained([tmp_path / "taxi", adapter, tmp_path / "bus"]).adapters
     assert (first.schema.domains, third.schema.domains) == (("taxi",), ("bus",))
-    assert first.base is third.base and second.base.hardware[1] == "float32"
+    assert first.base is third.base and second.base is load_base(tiny_base)
 
 
 @pytest.mark.parametrize(
