@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from random import Random
 
 import numpy as np
 import pytest
@@ -14,7 +15,8 @@ from fewturn.formats.write import write_file
 from fewturn.tracker import shipped
 from fewturn.tracker.loading import load_base
 from fewturn.tracker.pretraining import run
-from fewturn.tracker.pretraining.mix import Mix, family
+from fewturn.tracker.pretraining.detours import Detours
+from fewturn.tracker.pretraining.mix import Mix, MixEntry, family, load_corpus
 
 
 @pytest.fixture
@@ -100,6 +102,25 @@ def test_a_bad_mix_is_refused(mix, tiny_t5, tmp_path, settings, message):
     with pytest.raises(FewturnError, match=message):
         pretrain(tmp_path / "base", mix(**settings), base=tiny_t5)
     assert not (tmp_path / "base").exists()
+
+
+def test_a_detour_gives_each_value_to_its_own_domain(tmp_path):
+    def booking(domain, day):
+        state = {f"{domain}-day": (day,)}
+        turns = [Turn("", f"I need someone for my {domain}.", {}), Turn("Which day?", day, state)]
+        return Dialogue(domain, (domain,), [*turns, Turn("Anything else?", "No.", state)])
+
+    piano, roof = booking("piano", "monday"), booking("roof", "friday")
+    write_file(to_dataset([piano, roof]), tmp_path / "two.jsonl")
+    detours = Detours(load_corpus(MixEntry(data=str(tmp_path / "two.jsonl"))))
+    orders = set()
+    for seed in range(10):
+        joined, asked = detours.add(piano, Random(seed))
+        orders.add(joined.domains)
+        changes = {turn.user: changed for turn, changed in zip(joined.turns, joined.changes(), strict=True) if changed}
+        assert changes == {"monday": {"piano-day": ("monday",)}, "friday": {"roof-day": ("friday",)}}
+        assert (list(asked), joined.turns[2].system) == (["roof-day"], "Anything else?")
+    assert orders == {("piano", "roof"), ("roof", "piano")}
 
 
 def test_a_score_on_what_the_base_has_read_says_so(base, example):

@@ -38,6 +38,8 @@ class MixEntry(BaseModel):
     """How often a dialogue's values are replaced by others."""
     strangers: float = 0.0
     """How often a dialogue is also asked about a domain that it does not involve, and must leave it alone."""
+    detours: float = 0.0
+    """How often a dialogue is joined to the start of one from another domain."""
 
 
 class Mix(BaseModel):

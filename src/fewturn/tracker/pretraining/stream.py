@@ -10,6 +10,7 @@ from fewturn.tracker.onepass.batches import pack
 from fewturn.tracker.onepass.layout import encode_schema
 from fewturn.tracker.onepass.targets import Example, encode_example
 from fewturn.tracker.onepass.tokenizing import Speller
+from fewturn.tracker.pretraining.detours import Detours
 from fewturn.tracker.pretraining.mix import Corpus, Mix, family
 from fewturn.tracker.pretraining.variation import varied_schema, varied_text
 
@@ -27,6 +28,7 @@ class Stream:
         self._swappers = [
             ValueSwapper(corpus.dialogues, corpus.facts.schema) if corpus.source.swapped else None for corpus in corpora
         ]
+        self._detours = list(map(Detours, corpora))
         tokens = _ROWS_AT_ONCE * mix.length / sum(corpus.source.share for corpus in corpora)
         self.per_block = [
             tokens * corpus.source.share / mean(len(self._example(which, n).tokens) for n in range(_SAMPLED))
@@ -77,7 +79,10 @@ class Stream:
         other = rng.choice(self._domains[which])
         strange = rng.random() < corpus.source.strangers and family(other) not in map(family, dialogue.domains)
         own = [corpus.schemas[domain] for domain in dialogue.domains if corpus.schemas[domain]]
-        most = max(1, self._mix.length // (_TOKENS_A_SLOT + 2 * len(dialogue.turns)) - 2 * strange)
-        schema, titles = varied_schema(own, corpus.schemas[other] if strange else None, most, rng)
+        stranger = corpus.schemas[other] if strange else None
+        if rng.random() < corpus.source.detours:
+            dialogue, stranger = self._detours[which].add(dialogue, rng)
+        most = max(1, self._mix.length // (_TOKENS_A_SLOT + 2 * len(dialogue.turns)) - 2 * bool(stranger))
+        schema, titles = varied_schema(own, stranger, most, rng)
         slots = encode_schema(schema, self._speller, titles)
         return encode_example(varied_text(dialogue, rng), schema, slots, self._speller, limit or self._mix.length)
