@@ -1,5 +1,3 @@
-from random import Random
-
 from builders import dialogue
 
 from fewturn import Schema, Tracker, train
@@ -7,7 +5,6 @@ from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.rows import to_dataset
 from fewturn.tracker.generative.conventions import LabelConventions
 from fewturn.tracker.generative.drills import Drills
-from fewturn.tracker.generative.topics import Topics
 
 
 def show(number, wish, kind):
@@ -34,8 +31,7 @@ def test_slots_taken_from_the_system_are_offered_in_drills():
     shots = shows()
     schema, found = infer_schema(shots), conventions(shots)
     assert found.offered == {"show-name", "show-date"}
-    maker = Drills(schema, {}, shots, Topics("show", schema, shots), found, Random(0))
-    made = [maker.dialogue(number) for number in range(100)]
+    made = list(Drills(to_dataset(shots), schema=schema).draw((shots[0], number) for number in range(100)))
     taken = [
         changed.keys()
         for d in made

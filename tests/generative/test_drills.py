@@ -1,13 +1,13 @@
-from random import Random
-
 import pytest
 from builders import dialogue
 
-from fewturn import Schema
+from fewturn import Schema, augment
 from fewturn.dialogues.align import align
 from fewturn.dialogues.inference import infer_schema
+from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.normalize import is_implicit
-from fewturn.tracker.generative.conventions import LabelConventions
+from fewturn.dialogues.rows import iter_dialogues, to_dataset
+from fewturn.errors import FewturnError
 from fewturn.tracker.generative.drills import Drills
 from fewturn.tracker.generative.similar_values import similar_values
 from fewturn.tracker.generative.topics import Topics
@@ -25,11 +25,21 @@ BUS = {
 
 
 def drills(schema, shots=(), count=300):
-    schema = infer_schema(shots, schema)
-    maker = Drills(
-        schema, {}, shots, Topics(schema.domains[0], schema, shots), LabelConventions.of(shots, schema), Random(0)
-    )
-    return [maker.dialogue(number) for number in range(count)]
+    return list(Drills(to_dataset(shots), schema=schema).draw((Dialogue("any", (), []), n) for n in range(count)))
+
+
+def test_drills_are_an_augmenter_whose_rows_name_their_sources_and_depend_on_the_seed_alone():
+    cafe = dialogue("c", ("", "Tea with oat milk", {"cafe-milk": "oat"}))
+    rows = to_dataset([cafe, dialogue("b", ("", "A bus on Monday", {"bus-day": "monday"}))])
+    made = list(iter_dialogues(augment(rows, Drills, 20)))
+    assert {(d.method, d.domains, d.sources) for d in made} == {
+        ("drills", ("cafe",), ("c",)),
+        ("drills", ("bus",), ("b",)),
+    }
+    augmenter, copies = Drills(to_dataset([]), schema=Schema.from_dict({"bus": BUS})), [(cafe, n) for n in range(100)]
+    assert list(augmenter.draw(copies)) == list(augmenter.draw(reversed(copies)))[::-1]
+    with pytest.raises(FewturnError, match="one domain"):
+        Drills(rows)
 
 
 def test_drills_fill_slots_that_no_shot_fills():

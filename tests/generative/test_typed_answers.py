@@ -1,15 +1,15 @@
 import json
 from datetime import date, datetime, time, timedelta
-from random import Random
 
 import pytest
 from builders import dialogue
 
 from fewturn import Tracker, train
 from fewturn.dialogues.inference import infer_schema
+from fewturn.dialogues.model import Dialogue
+from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.tracker.generative.answers import interpret
-from fewturn.tracker.generative.conventions import LabelConventions
 from fewturn.tracker.generative.drills import Drills
 from fewturn.tracker.generative.examples import slot_examples
 from fewturn.tracker.generative.queries import QueryUtterance
@@ -70,8 +70,8 @@ EVERY_TYPE = {
 
 def test_drills_give_every_type_values_of_its_own():
     schema = infer_schema([], Schema.from_dict(EVERY_TYPE))
-    drills = Drills(schema, {}, [], Topics("hire", schema, []), LabelConventions.of([], schema), Random(0))
-    states = [drills.dialogue(number).turns[-1].state for number in range(60)]
+    drills = Drills(to_dataset([]), schema=schema)
+    states = [made.turns[-1].state for made in drills.draw((Dialogue("any", (), []), n) for n in range(60))]
     values = {(slot, value) for state in states for slot, [value] in state.items() if value != "dontcare"}
     assert {slot for slot, _ in values} == set(schema) - {"hire-code"}
     assert all(read_value(schema[slot], value) for slot, value in values)

@@ -130,7 +130,7 @@ def test_bad_rows_are_refused(base, visits, change, message):
 
 
 def test_folders_that_are_no_reader_are_refused(base, trained, visits, tmp_path):
-    with pytest.raises(FewturnError, match="Cannot load the model"):
+    with pytest.raises(FewturnError, match="Cannot load the base model"):
         Reader.from_pretrained(tmp_path)
     with pytest.raises(FewturnError, match="There is no folder"):
         Reader.from_pretrained(tmp_path / "absent")

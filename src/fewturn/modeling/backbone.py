@@ -1,7 +1,8 @@
-"""The frozen T5 that all adapters share."""
+"""The one loader of stock models, and the frozen T5 that generative adapters share."""
 
 import hashlib
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,28 +18,42 @@ from fewturn.hub.pull import out_of_reach
 from fewturn.modeling.kernels import tune
 
 
-def load_t5(name: str, *, encoder_only: bool = False) -> tuple[Any, Any, str]:
-    """The stock model, frozen and in float32, with its tokenizer and a fingerprint of its weights."""
-    loader = AutoModelForTextEncoding if encoder_only else AutoModelForSeq2SeqLM
+def load_pretrained(
+    auto_class: Any,
+    name: str,
+    remedy: str,
+    dtype: torch.dtype = torch.float32,
+    revision: str | None = None,
+    kinds: Collection[str] = (),
+) -> tuple[Any, Any, Collection[str]]:
+    """A stock model of one of `kinds`, its tokenizer, and the weights that its files lack.
+
+    No repository's code is run. Eager attention trains faster on a CPU, and every architecture has it.
+    """
     offline = {"local_files_only": out_of_reach(name)}
+    source = {"revision": revision, "trust_remote_code": False, **offline}
+    settings = {"dtype": dtype, "attn_implementation": "eager", "adapter_kwargs": offline}
     try:
         with quiet_loading():
-            kind = AutoConfig.from_pretrained(name, trust_remote_code=False, **offline).model_type
-            if kind not in ("t5", "mt5", "umt5"):
-                raise FewturnError(f"{name} is a {kind} model. The base must be a T5, such as google/flan-t5-small.")
-            tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, **offline)
-            model = loader.from_pretrained(
-                name, dtype=torch.float32, attn_implementation="eager", adapter_kwargs=offline, **offline
-            )
-    except FewturnError:
-        raise
+            if kinds and (kind := AutoConfig.from_pretrained(name, **source).model_type) not in kinds:
+                raise ValueError(f"It is a {kind} model.")
+            model, report = auto_class.from_pretrained(name, output_loading_info=True, **settings, **source)
+            tokenizer = AutoTokenizer.from_pretrained(name, **source)
     except (OSError, ValueError, SafetensorError) as error:
         reason = str(error).partition("\n")[0]
-        raise FewturnError(f"Cannot load the base model {name}. Give a Hub id or a folder. ({reason})") from error
+        raise FewturnError(f"Cannot load the base model {name}. {remedy} ({reason})") from error
+    return model.eval(), tokenizer, report["missing_keys"]
+
+
+def load_t5(name: str, *, encoder_only: bool = False) -> tuple[Any, Any, str]:
+    """The stock model, frozen and in float32, with its tokenizer and a fingerprint of its weights."""
+    auto_class = AutoModelForTextEncoding if encoder_only else AutoModelForSeq2SeqLM
+    remedy = "Give the folder or Hub id of a T5, such as google/flan-t5-small."
+    model, tokenizer, _ = load_pretrained(auto_class, name, remedy, kinds=("t5", "mt5", "umt5"))
     digest = hashlib.sha256()
     for _, weight in sorted(model.named_parameters()):
         digest.update(weight.detach().flatten()[:4096].numpy().tobytes())
-    return model.eval().requires_grad_(False), tokenizer, digest.hexdigest()[:16]
+    return model.requires_grad_(False), tokenizer, digest.hexdigest()[:16]
 
 
 @dataclass(frozen=True)

@@ -4,43 +4,26 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
-from transformers import AutoModelForQuestionAnswering, AutoTokenizer
+from transformers import AutoModelForQuestionAnswering
 
 from fewturn.errors import FewturnError
-from fewturn.hardware import quiet_loading
-from fewturn.hub.pull import out_of_reach
+from fewturn.modeling.backbone import load_pretrained
 from fewturn.reader.windows import MAX_WINDOW, Window, stack
 
 DEFAULT_BASE = "deepset/roberta-base-squad2"
 
 
 def load_base(name: str, dtype: torch.dtype, revision: str | None = None) -> tuple[Any, Any]:
-    """The model and its tokenizer. Eager attention trains faster on a CPU, and every architecture has it."""
+    """The model and its tokenizer."""
     remedy = f"Give the folder or Hub id of an extractive question-answering model, such as {DEFAULT_BASE}."
-    offline = {"local_files_only": out_of_reach(name)}
-    try:
-        with quiet_loading():
-            model, report = AutoModelForQuestionAnswering.from_pretrained(
-                name,
-                revision=revision,
-                dtype=dtype,
-                attn_implementation="eager",
-                output_loading_info=True,
-                trust_remote_code=False,
-                adapter_kwargs=offline,
-                **offline,
-            )
-            tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False, **offline)
-    except (OSError, ValueError, SafetensorError) as error:
-        raise FewturnError(f"Cannot load the model {name}: {str(error).splitlines()[0]} {remedy}") from None
-    if any("qa_outputs" in key for key in report["missing_keys"]):
+    model, tokenizer, missing = load_pretrained(AutoModelForQuestionAnswering, name, remedy, dtype, revision)
+    if any("qa_outputs" in key for key in missing):
         raise FewturnError(f"{name} was not trained to answer questions. {remedy}")
     if not tokenizer.is_fast:
         raise FewturnError(f"The tokenizer of {name} gives no character offsets. {remedy}")
     for tensor in (*model.parameters(), *model.buffers()):
         tensor.data = tensor.data.clone()  # or it stays mapped to its file, and changes with that
-    return model.eval(), tokenizer
+    return model, tokenizer
 
 
 def window_size(model: Any, tokenizer: Any) -> int:

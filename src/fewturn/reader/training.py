@@ -3,8 +3,8 @@
 import logging
 import random
 from bisect import bisect, bisect_left
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from fewturn.errors import FewturnError
 from fewturn.loading.cache import code_digest
 from fewturn.loading.names import model_name
 from fewturn.modeling import loop
-from fewturn.processes import Group
+from fewturn.modeling.batching import length_batches, shared_loss
 from fewturn.reader.backbone import DEFAULT_BASE, span_logits
 from fewturn.reader.folder import ReaderRecord, origins
 from fewturn.reader.questions import dialogues_of, overlapping, question_rows
@@ -93,12 +93,9 @@ def train(
 
 
 def _fit(model: Any, tokenizer: Any, batches: list[list[Window]], learning_rate: float, resume: bool) -> None:
-    def loss(step: int, group: Group) -> torch.Tensor | None:
-        if not (part := batches[step][group.rank :: group.size]):
-            return None
-        targets = torch.tensor([window.target() for window in part], device=model.device).T
-        mean = torch.nn.functional.cross_entropy(torch.cat(span_logits(model, tokenizer, part)), targets.flatten())
-        return mean * (len(part) / len(batches[step]))
+    def loss(windows: Sequence[Window]) -> torch.Tensor:
+        targets = torch.tensor([window.target() for window in windows], device=model.device).T
+        return torch.nn.functional.cross_entropy(torch.cat(span_logits(model, tokenizer, windows)), targets.flatten())
 
     trained = [weight for weight in model.parameters() if weight.requires_grad]
     schedule = loop.Schedule(len(batches), max(1, len(batches) // 10), beta2=0.999)
@@ -107,7 +104,7 @@ def _fit(model: Any, tokenizer: Any, batches: list[list[Window]], learning_rate:
     examples = ([(window.inputs, window.target()) for window in batch] for batch in batches)
     start = (weight.flatten()[:_FINGERPRINT] for weight in model.parameters())
     key = loop.run_key(start, [rate, code_digest([Window]), *examples])
-    loop.fit([(trained, rate)], loss, schedule, key, resume=resume)
+    loop.fit([(trained, rate)], shared_loss(batches, loss), schedule, key, resume=resume)
 
 
 def _check_offsets(rows: list[Row]) -> None:
@@ -173,14 +170,5 @@ def excerpt(row: Row, rng: random.Random) -> Row:
 
 def _batches(reader: Reader, rows: list[Row], size: int, rng: random.Random) -> Iterator[list[Window]]:
     """Endless passes over the rows, in batches of similar length."""
-
-    def passes() -> Iterator[Row]:
-        while True:
-            yield from (excerpt(row, rng) for row in rng.sample(rows, len(rows)))
-
-    windows = reader.windows(passes())
-    while True:
-        pool = list(islice(windows, size * _BATCHES_SORTED_TOGETHER))
-        pool.sort(key=len)
-        batches = [pool[start : start + size] for start in range(0, len(pool), size)]
-        yield from rng.sample(batches, len(batches))
+    passes = (excerpt(row, rng) for _ in count() for row in rng.sample(rows, len(rows)))
+    return length_batches(reader.windows(passes), len, size, _BATCHES_SORTED_TOGETHER, rng)

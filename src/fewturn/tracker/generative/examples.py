@@ -44,11 +44,11 @@ def slot_examples(
     `offered` slots, both are answered with the value.
     """
     labels = topics.label(dialogue, len(dialogue.turns))
-    facts = {(update.turn, update.slot): update for update in align(dialogue, schema)}
+    updates = {(update.turn, update.slot): update for update in align(dialogue, schema)}
     for index, (turn, changed) in enumerate(zip(dialogue.turns, dialogue.changes(), strict=True)):
         shown = window(dialogue.turns, index, size)
         for name, slot in schema.items() if index >= dialogue.context_turns else ():
-            query, update, held = Query(name, shown), facts.get((index, name)), (turn.state or {}).get(name, ())
+            query, update, held = Query(name, shown), updates.get((index, name)), (turn.state or {}).get(name, ())
             if name in changed and (update is None or _set_to_none(dialogue, update, slot)):
                 yield QueryExample(query, WITHDRAWN)
             elif update is None:

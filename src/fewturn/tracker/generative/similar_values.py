@@ -12,7 +12,7 @@ _PAIRS = 8
 
 
 def similar_values(schema: Schema, seen: Mapping[str, Sequence[str]], backbone: Backbone) -> dict[str, tuple[str, ...]]:
-    """The known values and their kin, for each open slot that mostly holds single words: "Mexican" brings "Greek".
+    """The known values and similar ones, for each open slot that mostly holds single words: "Mexican" brings "Greek".
 
     A few pairs of those words are added, so that the model does not learn to stop after one word.
     """

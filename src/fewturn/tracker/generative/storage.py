@@ -17,7 +17,7 @@ from fewturn.tracker.generative.model import PromptModel
 from fewturn.tracker.generative.queries import topic_of
 
 
-class _Details(BaseModel):
+class _GenerativeRecord(BaseModel):
     dated: frozenset[str] = frozenset()
     """The date slots of an adapter from before there was that type."""
     layout: Layout
@@ -26,7 +26,7 @@ class _Details(BaseModel):
 def restore(
     folder: ModelFolder, backbone: Backbone, schema: Schema, typed: frozenset[str], **common: Any
 ) -> GenerativeAdapter:
-    side = folder.record(_Details)
+    side = folder.record(_GenerativeRecord)
     tensors = {key: torch.tensor(array) for key, array in folder.weights(ADAPTER_WEIGHTS).items()}
     prompt_embeddings, cues = tensors.get("prompt_embeddings"), tensors.get("cues")
     if not side.dated <= set(schema):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from fewturn.dialogues.inference import words_of
 from fewturn.dialogues.model import Dialogue, Turn
 from fewturn.dialogues.schema import Schema
-from fewturn.tracker.generative.phrasing import choices, phrasebook
+from fewturn.tracker.generative.phrasebook import choices, phrasebook
 
 Topic = dict[str, str]
 """An entry of the phrasebook's `elsewhere`."""

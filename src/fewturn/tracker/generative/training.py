@@ -1,20 +1,21 @@
 """Training a generative adapter."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from random import Random
 from typing import Any
 
 from fewturn.dialogues.inference import seen_values
 from fewturn.dialogues.schema import Schema, Slot
-from fewturn.dialogues.shots import select_domain
 from fewturn.errors import FewturnError
+from fewturn.loading.cache import code_digest
+from fewturn.modeling import loop
 from fewturn.modeling.backbone import Backbone
+from fewturn.modeling.batching import length_batches, shared_loss
 from fewturn.terminal import counted
 from fewturn.tracker.generative.adapter import GenerativeAdapter
 from fewturn.tracker.generative.conventions import LabelConventions
 from fewturn.tracker.generative.examples import QueryExample
-from fewturn.tracker.generative.fitting import fit, make_batches
 from fewturn.tracker.generative.label_warnings import warn_of_lost_values
 from fewturn.tracker.generative.layout import PromptOptions, plan
 from fewturn.tracker.generative.model import PromptModel
@@ -29,6 +30,8 @@ _MANY_DIALOGUES = 1000
 _THRESHOLD_FOR_MANY = 0.45
 """Training shows far more values than dialogues have. A model that learns mostly from real ones is thus too eager."""
 _BATCH_SIZES = {"cpu": 8, "cuda": 32}
+_SORTED_BATCHES = 6
+_GRADIENT_NORM = 0.05
 
 
 def train_adapter(job: Job, backbone: Backbone, prompts: Mapping[str, Any]) -> GenerativeAdapter:
@@ -56,12 +59,9 @@ def train_adapter(job: Job, backbone: Backbone, prompts: Mapping[str, Any]) -> G
         }
     )
     examples: list[QueryExample] = []
-    for place, (name, topic) in enumerate(topics.items()):
-        rows = select_domain(job.rows, name) if dialogues else job.rows
+    for place, topic in enumerate(topics.values()):
         share = len(range(place, steps * batch_size, len(topics)))
-        examples += training_examples(
-            rows, full.restricted([name]), similar, topic, conventions, job, options, share, rng
-        )
+        examples += training_examples(job, full, similar, topic, conventions, options, share, rng) if share else []
     rng.shuffle(examples)
     model, earlier = PromptModel(backbone, *plan(public, topics, options, backbone, rng)), 0.0
     if start:
@@ -69,10 +69,21 @@ def train_adapter(job: Job, backbone: Backbone, prompts: Mapping[str, Any]) -> G
     if steps:
         size, slots = f"{model.prompt_embeddings.numel():,}", counted(len(full), "slots")
         log.info("Training %s numbers for %s on %s (%s)", size, slots, backbone.name, model.prompt_embeddings.device)
-        earlier = fit(model, make_batches(model, examples, batch_size, rng), job.learning_rate, resume=job.resume)
+        batches = length_batches(examples, lambda e: len(model.pairs(e.query)), batch_size, _SORTED_BATCHES, rng)
+        earlier = fit(model, list(batches), job.learning_rate, resume=job.resume)
     run = {"steps": steps, "batch_size": batch_size, "drills": job.drills and bool(job.methods), "seconds": earlier}
     record = job.record.model_copy(update=run)
     return GenerativeAdapter(model=model, schema=public, typed=job.typed, training=record)
+
+
+def fit(model: PromptModel, batches: Sequence[Sequence[QueryExample]], learning_rate: float, *, resume: bool) -> float:
+    """Train the prompt embeddings in place, and return the seconds that interrupted runs had already spent on it."""
+    base, trained = model.backbone, [model.prompt_embeddings]
+    settings = [base.fingerprint, base.hardware, learning_rate, model.layout.model_dump(), code_digest([PromptModel])]
+    key = loop.run_key(trained, [settings, *batches])
+    loss = shared_loss(batches, lambda part: model.loss([e.query for e in part], [e.answer for e in part]))
+    schedule = loop.Schedule(len(batches), gradient_norm=_GRADIENT_NORM)
+    return loop.fit([(trained, learning_rate)], loss, schedule, key, resume=resume)
 
 
 def _options(given: Mapping[str, Any], start: GenerativeAdapter | None, dialogues: int) -> PromptOptions:

@@ -3,31 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
-from typing import Any
-
-import yaml
 
 from fewturn.dialogues.align import align
 from fewturn.dialogues.inference import is_yes_no, words_of
 from fewturn.dialogues.model import Dialogue, name_of
 from fewturn.dialogues.schema import Schema, Slot
-
-
-@cache
-def phrasebook() -> dict[str, Any]:
-    book: dict[str, Any] = yaml.safe_load(files(__package__).joinpath("phrasebook.yaml").read_bytes())
-    return book
-
-
-def choices(line: str) -> list[str]:
-    return [choice.strip() for choice in line.split(" | ") if choice]
-
-
-def fill(text: str, **words: str) -> str:
-    """Like `str.format`, but braces in users' words stay as they are."""
-    return re.sub(r"\{(\w+)\}", lambda match: words.get(match[1], match[0]), text)
+from fewturn.tracker.generative.phrasebook import choices, fill, phrasebook
 
 
 @dataclass(frozen=True)

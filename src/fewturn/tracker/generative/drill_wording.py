@@ -1,4 +1,4 @@
-"""Drawing values for a drill and putting them into words."""
+"""Sampling values for a drill, and putting them into words."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,7 +10,8 @@ from fewturn.augmentation.surface import spell
 from fewturn.dialogues.model import Dialogue, State
 from fewturn.dialogues.normalize import BOOLEANS, WEEKDAYS, normalize
 from fewturn.dialogues.schema import Schema
-from fewturn.tracker.generative.phrasing import choices, fill, phrasebook, phrasings
+from fewturn.tracker.generative.drill_phrasing import phrasings
+from fewturn.tracker.generative.phrasebook import choices, fill, phrasebook
 from fewturn.tracker.generative.topics import Topic, Topics
 
 Changes = dict[str, str]
@@ -22,14 +23,9 @@ class Wording:
     """The words of one domain, from its schema and the values and wording of its shots."""
 
     def __init__(
-        self,
-        schema: Schema,
-        similar: Mapping[str, Sequence[str]],
-        shots: Sequence[Dialogue],
-        topics: Topics,
-        rng: Random,
+        self, schema: Schema, similar: Mapping[str, Sequence[str]], shots: Sequence[Dialogue], topics: Topics
     ) -> None:
-        self.domain, self.schema, self.similar, self.rng = topics.domain, schema, similar, rng
+        self.schema, self.similar, self.rng = schema, similar, Random(0)
         worded = phrasings(topics.word, schema, shots)
         kinds = any(p.role == "kind" for p in worded.values())  # then "a museum" is a value, not a synonym
         self.synonyms = [word for word in topics.own if not kinds or word == topics.word or word.startswith("place")]
