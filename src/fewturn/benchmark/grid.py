@@ -68,10 +68,12 @@ class Grid:
     """From the name of an SVG file to the function that draws it."""
 
 
-def folder_digest(folder: Path) -> str:
-    """Of the names and content of its files, less hidden ones."""
-    names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
-    listing = [(name, _file_digest(folder / name)) for name in names if "/." not in f"/{name}"]
+def path_digest(path: Path) -> str:
+    """Of a file's content, or of the names and content of a folder's files, less hidden ones."""
+    if path.is_file():
+        return _file_digest(path)
+    names = sorted(file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
+    listing = [(name, _file_digest(path / name)) for name in names if "/." not in f"/{name}"]
     return hashlib.sha256(repr(listing).encode()).hexdigest()[:16]
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
-from fewturn.benchmark.grid import Run, Settings, folder_digest
+from fewturn.benchmark.grid import Run, Settings, path_digest
 
 
 class Tested(Settings):
@@ -64,7 +64,7 @@ class TrackerSettings(Run):
     def files(self) -> dict[str, str]:
         """Data may also be a folder."""
         sources = [self.data, *(tested.data for tested in (self.test, *self.labels.values()))]
-        folders = {source: folder_digest(Path(source)) for source in sources if source and isdir(source)}  # noqa: PTH112
+        folders = {source: path_digest(Path(source)) for source in sources if source and isdir(source)}  # noqa: PTH112
         return (
             {name: digest for run in self.adapters.values() for name, digest in run.files().items()}
             | super().files()

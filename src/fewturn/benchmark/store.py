@@ -17,12 +17,12 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from fewturn import plugins
 from fewturn.augmentation.run import GROUP
+from fewturn.benchmark.grid import path_digest
 from fewturn.benchmark.provenance import Stopwatch, maker
 from fewturn.dialogues.about import about
 from fewturn.dialogues.model import Dialogue, State, Turn
 from fewturn.dialogues.rows import iter_rows
 from fewturn.errors import FewturnError, unknown
-from fewturn.formats.folder import file_sha256
 from fewturn.formats.schema_file import read_schema
 from fewturn.loading.cache import cache_folder, code_digest
 from fewturn.modeling.backbone import Backbone
@@ -150,10 +150,8 @@ def checked(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def _content(setting: Any) -> Any:
     """A setting that names a file or folder stands for what that holds."""
-    if not isinstance(setting, str | Path) or not os.path.exists(setting):  # noqa: PTH110
-        return setting
-    path = Path(setting)
-    return [file_sha256(file) for file in (path, *sorted(path.glob("*"))) if file.is_file()]
+    on_disk = isinstance(setting, str | Path) and os.path.exists(setting)  # noqa: PTH110
+    return path_digest(Path(setting)) if on_disk else setting
 
 
 def _digest(content: Any) -> str:

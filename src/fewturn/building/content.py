@@ -51,7 +51,7 @@ def gather(source: Data, configs: Sequence[str], domain: str | None, data_dir: s
     """Load `source`, or just `configs` of it. `domain` names the domain of a sheet whose columns give none."""
     if not isinstance(source, str | Path):
         if configs:
-            raise FewturnError("Rows in hand have no configurations. Leave out --config, or `config=`.")
+            raise FewturnError("Rows that are already loaded have no configurations. Leave out --config, or `config=`.")
         parts = source if isinstance(source, Mapping) else {_split_name(source): source}
         inputs = tuple(part for part in parts.values() if isinstance(part, str | Path))
         return BuildContent(

@@ -54,6 +54,15 @@ def check(
     return list(reports.values())
 
 
+def compare(reports: list[Report], tested: list[Report]) -> None:
+    """Add to the reports on test data which of its values and dialogues the other data has too."""
+    learnt = next((report for report in reports if report.name.endswith("/train")), reports[0])
+    for later in tested:
+        later.count_seen(learnt)
+        for earlier in reports:
+            later.find_overlap(earlier, "error")
+
+
 def _add_findings(source: Source, report: Report) -> None:
     for message in source.problems:
         report.add("error", "unreadable", message)

@@ -62,26 +62,26 @@ class Survey:
             if domain not in stated and (hint := _nearest(domain, stated)):
                 self.slips.add("", (domain, f"{place}: no slot belongs to the domain {domain!r}.{hint}"))
         if self.has_slots:
-            self._add_facts(dialogue, place)
+            self._add_updates(dialogue, place)
 
-    def _add_facts(self, dialogue: Dialogue, place: str) -> None:
-        facts = align(dialogue, self.schema)
+    def _add_updates(self, dialogue: Dialogue, place: str) -> None:
+        updates = align(dialogue, self.schema)
         texts = Texts([text for turn in dialogue.turns for text in (turn.system, turn.user)])
-        for fact in facts:
-            here = f"{place}, turn {fact.turn + 1}"
-            self.first_uses.setdefault(fact.slot, here)
-            self.report.values[fact.slot][normalize(fact.values[0])] += 1
-            said = f"{here}: {fact.slot} is {fact.values[0]!r}"
-            if _never_said(fact, texts):
-                self.coverage[fact.slot].never_said += 1
+        for update in updates:
+            here = f"{place}, turn {update.turn + 1}"
+            self.first_uses.setdefault(update.slot, here)
+            self.report.values[update.slot][normalize(update.values[0])] += 1
+            said = f"{here}: {update.slot} is {update.values[0]!r}"
+            if _never_said(update, texts):
+                self.coverage[update.slot].never_said += 1
                 self.report.add("warning", "never said", f"{said}, which is never said.")
-            for doubt in _doubts(fact.values, self.schema[fact.slot]) if fact.slot in self.schema else ():
+            for doubt in _doubts(update.values, self.schema[update.slot]) if update.slot in self.schema else ():
                 self.report.add("warning", "value outside the schema", f"{said}, {doubt}")
-        for _, of_turn in groupby(facts, lambda fact: fact.turn):
-            slots = [fact.slot for fact in of_turn]
+        for _, of_turn in groupby(updates, lambda update: update.turn):
+            slots = [update.slot for update in of_turn]
             for slot in slots:
                 self.pairs[slot].update(slots)
-        for slot in {fact.slot for fact in facts}:
+        for slot in {update.slot for update in updates}:
             self.coverage[slot].dialogues += 1
 
     def finish(self) -> None:
@@ -132,11 +132,11 @@ class Survey:
 _LABEL = "Training and scoring need one at every turn."
 
 
-def _never_said(fact: SlotUpdate, texts: Texts) -> bool:
+def _never_said(update: SlotUpdate, texts: Texts) -> bool:
     """A list is said if each of its items is."""
-    if fact.spans or is_implicit(fact.values[0]):
+    if update.spans or is_implicit(update.values[0]):
         return False
-    items = split_items(fact.values[0])
+    items = split_items(update.values[0])
     return len(items) < 2 or not all(any(texts.find(item)) for item in items)
 
 

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fewturn.cli.coco import ModelFolder
-from fewturn.cli.options import Config, Data, Domain, OutFile, SchemaFile, Seed, Split, open_data
+from fewturn.cli.options import CoCoModels, Config, Data, Domain, OutFile, SchemaFile, Seed, Split, open_data
 from fewturn.outputs import check_file
 
 if TYPE_CHECKING:
@@ -33,7 +32,7 @@ def augment(
     ] = None,
     combinations: Annotated[str | None, typer.Option(help="For coco: frequent, neutral (the default) or rare.")] = None,
     values: Annotated[str | None, typer.Option(help="For coco: in-domain, mixed (the default) or unseen.")] = None,
-    models: ModelFolder = None,
+    models: CoCoModels = None,
     domain: Domain = None,
     config: Config = None,
     split: Split = None,
@@ -83,13 +82,7 @@ def pack(
 
 
 def _seeds(data: str, config: str | None, split: str | None, domain: str | None, schema: Path | None) -> "Dataset":
-    from dataclasses import replace
-
-    from fewturn.dialogues.about import about, with_about
     from fewturn.dialogues.shots import select_domain
-    from fewturn.formats.schema_file import read_schema, sheet_domain
 
-    declared = read_schema(schema, domain)
-    dataset = open_data(data, config, split, "learn", sheet_domain(domain, declared))
-    dataset = with_about(dataset, replace(about(dataset), schema=about(dataset).schema | declared))
+    dataset = open_data(data, config, split, "learn", domain, schema)
     return dataset if domain is None else select_domain(dataset, domain)

@@ -1,21 +1,26 @@
 """Command: coco train."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fewturn.cli.options import Config, OutFolder, SchemaFile, Seed, Split, domain_for_sheets, open_data, show
-from fewturn.cli.tracker import Device, Dtype
+from fewturn.cli.options import (
+    Config,
+    Device,
+    Dtype,
+    OutFolder,
+    SchemaFile,
+    Seed,
+    Split,
+    domain_for_sheets,
+    open_data,
+    show,
+)
 from fewturn.outputs import check_folder
 
 app = typer.Typer(
     no_args_is_help=True, help="The generator and the classifier behind `augment --method coco` and `stress`."
 )
-
-ModelFolder = Annotated[
-    Path | None, typer.Option("--models", help="CoCo's models, from `fewturn coco train`. By default the shipped ones.")
-]
 
 
 @app.command()

@@ -48,7 +48,6 @@ def convert(
     schema: SchemaFile = None,
 ) -> None:
     """Write any supported input as JSON Lines or another format."""
-    from fewturn.dialogues.about import about, with_about
     from fewturn.dialogues.comprehension import from_comprehension, to_comprehension
     from fewturn.dialogues.rows import is_comprehension
     from fewturn.dialogues.shots import sample_shots, select_domain
@@ -69,8 +68,7 @@ def convert(
         count = write_dialogues(spool, output, spool.facts, to=layout, inputs=[data, schema])
         show(f"Wrote {counted(count, 'dialogues')} to {output}")
         return
-    dataset = open_data(data, config, split, "learn" if shots and not split else "any", named)
-    dataset = with_about(dataset, replace(about(dataset), schema=about(dataset).schema | declared))
+    dataset = open_data(data, config, split, "learn" if shots and not split else "any", domain, schema)
     if shots:
         dataset = sample_shots(dataset, domain, shots, seed)
     elif domain:
@@ -95,6 +93,7 @@ def check(
 ) -> None:
     """Report counts, coverage by slot and problems. Errors give status 1; warnings do not."""
     from fewturn import checking
+    from fewturn.checking.views import report_dict, report_text
     from fewturn.formats.schema_file import read_schema
 
     declared = read_schema(schema, domain)
@@ -102,17 +101,13 @@ def check(
     reports = checking.check(data, config, split, domain=domain, schema=declared, listed=listed)
     if other is not None:
         others = checking.check(other, None, other_split, domain=domain, schema=declared, listed=listed)
-        learnt = next((report for report in reports if report.name.endswith("/train")), reports[0])
-        for later in others:
-            later.count_seen(learnt)
-            for earlier in reports:
-                later.find_overlap(earlier, "error")
+        checking.compare(reports, others)
         reports += others
     log.info("Loaded %s", ", ".join(report.name for report in reports))
     if as_json:
-        print(json.dumps([views.report_dict(report) for report in reports], indent=1))
+        print(json.dumps([report_dict(report) for report in reports], indent=1))
     else:
-        show("\n\n".join(views.report_text(report, everything) for report in reports))
+        show("\n\n".join(report_text(report, everything) for report in reports))
         if other is not None and not any(report.totals["error", "overlap"] for report in others):
             show(f"\nNo dialogue is shared between {data} and {other}.")
     if errors := [problem for report in reports for problem in report.problems if problem.level == "error"]:

@@ -5,18 +5,25 @@ import socket
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
-from fewturn.cli.options import Config, Domain, SchemaFile, Split, open_data, show
-from fewturn.cli.tracker import Adapters, Base, Device, Dtype, Revision
+from fewturn.cli.options import (
+    Adapters,
+    Base,
+    Config,
+    Device,
+    Domain,
+    Dtype,
+    Revision,
+    SchemaFile,
+    Split,
+    open_data,
+    show,
+)
 from fewturn.errors import FewturnError
 from fewturn.outputs import check_folder
-
-if TYPE_CHECKING:
-    from fewturn.demo import adapters as offers
-    from fewturn.dialogues.schema import Schema
 
 app = typer.Typer()
 
@@ -55,6 +62,7 @@ def demo(
         check_folder(output, "adapter", inputs)
 
     with _listen(port) as listener:
+        from fewturn.demo.adapters import load_offered
         from fewturn.demo.retraining import Retraining
         from fewturn.demo.saving import TrainingFile
         from fewturn.demo.server import server_for
@@ -68,7 +76,7 @@ def demo(
             raise FewturnError("The schema has no slots. Describe one, as in `clinic: {day: {type: day}}`.")
         if domain and declared:
             declared = declared.restricted([find_domain(domain, declared.domains)])
-        offered = _offered(adapters, declared, revision, base=base, device=device, dtype=dtype)
+        offered = load_offered(adapters, declared, revision, base=base, device=device, dtype=dtype)
         named = sheet_domain(domain, offered.schema)
         logs = iter_dialogues(open_data(data, config, split, "learn", named)) if data else ()
         workspace = Workspace(
@@ -83,20 +91,6 @@ def demo(
         with suppress(KeyboardInterrupt):
             server.run([listener])
         training.wait(stop=True)
-
-
-def _offered(sources: list[str] | None, declared: "Schema", revision: str | None, **hardware: Any) -> "offers.Adapters":
-    from fewturn.demo import adapters as offers
-    from fewturn.tracker import loading, shipped
-
-    sources = list(dict.fromkeys(sources or ([] if declared else (f"fewturn/{name}" for name in shipped.NAMES))))
-    loaded = loading.load_adapters(sources, revision=revision, **hardware) if sources else []
-    short = [Path(source).name or source for source in sources]
-    given = dict(zip(short if len(set(short)) == len(short) else sources, loaded, strict=True))
-    tracked = {domain for adapter in loaded for domain in adapter.schema.domains}
-    if tracked.issuperset(declared.domains):
-        return offers.Adapters(given, declared)
-    return offers.Adapters(given, declared, loading.load_base(hardware.pop("base") or loading.DEFAULT_BASE, **hardware))
 
 
 def _listen(port: int) -> socket.socket:

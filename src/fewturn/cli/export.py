@@ -4,9 +4,18 @@ from typing import Annotated
 
 import typer
 
-from fewturn.cli.options import OutFolder, SchemaFile, show
-from fewturn.cli.serve import SchemaDomain, check_domain
-from fewturn.cli.tracker import Adapters, Base, Revision, open_tracker
+from fewturn.cli.options import (
+    Adapters,
+    Base,
+    OutFolder,
+    Revision,
+    SchemaDomain,
+    SchemaFile,
+    check_domain,
+    open_tracker,
+    show,
+    size_of,
+)
 from fewturn.outputs import check_folder
 
 app = typer.Typer()
@@ -28,5 +37,4 @@ def export(
     check_folder(output, "export", inputs)
     tracker = open_tracker(adapters, schema, domain, revision, base=base, device="cpu")
     tracker.export(output, dtype=dtype, inputs=inputs)
-    size = sum(file.stat().st_size for file in output.expanduser().rglob("*") if file.is_file())
-    show(f"Wrote {output} ({size / 1e6:.0f} MB), which tracks {', '.join(tracker.domains)}")
+    show(f"Wrote {output} ({size_of(output)}), which tracks {', '.join(tracker.domains)}")

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fewturn.cli.options import OutFolder, Seed, show
-from fewturn.cli.tracker import Device, Dtype, size_of
+from fewturn.cli.options import Device, Dtype, OutFolder, Resume, Seed, show, size_of
 from fewturn.outputs import check_folder
 from fewturn.processes import launched_group, main_speaks
 
@@ -24,7 +23,7 @@ def pretrain(
     base: Annotated[str, typer.Option(help="Any T5, or a base to train further.")] = "google/flan-t5-small",
     steps: Annotated[int | None, typer.Option(min=1, help="In place of the mix's budget.")] = None,
     seed: Seed = 0,
-    resume: Annotated[bool, typer.Option(help="Keep a checkpoint, and go on from an interrupted run's.")] = True,
+    resume: Resume = True,
     device: Device = None,
     dtype: Dtype = None,
 ) -> None:

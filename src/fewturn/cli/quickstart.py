@@ -9,8 +9,7 @@ from typing import Annotated
 
 import typer
 
-from fewturn.cli.options import show
-from fewturn.cli.tracker import Base, size_of
+from fewturn.cli.options import Base, show, size_of
 from fewturn.errors import FewturnError
 from fewturn.outputs import check_folder, replace_folder
 

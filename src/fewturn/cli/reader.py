@@ -3,11 +3,25 @@
 import json
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fewturn.cli.options import AsJson, Config, Data, Domain, OutFile, OutFolder, Seed, Split, open_data, show
+from fewturn.cli.options import (
+    AsJson,
+    Config,
+    Data,
+    Device,
+    Domain,
+    OutFile,
+    OutFolder,
+    Resume,
+    Seed,
+    Split,
+    given,
+    open_data,
+    show,
+)
 from fewturn.errors import FewturnError
 from fewturn.outputs import check_file, check_folder, replace_file
 from fewturn.processes import launched_group, main_speaks
@@ -23,7 +37,6 @@ app = typer.Typer(no_args_is_help=True, help="Answer questions about dialogues w
 
 _MODELS = "the folder or Hub id of any extractive question-answering model [default: deepset/roberta-base-squad2]."
 Model = Annotated[str | None, typer.Option(help=f"A trained reader, or {_MODELS}")]
-Device = Annotated[str | None, typer.Option(help="Such as cpu or cuda [default: a GPU if there is one].")]
 Hints = Annotated[bool, typer.Option(help="Prefer spans of the slot's type, the user's, and later ones.")]
 AllowEmpty = Annotated[
     bool | None,
@@ -52,7 +65,7 @@ def train(
         str | None, typer.Option(metavar="DATA", help="Leave out dialogues that overlap this data, or its test split.")
     ] = None,
     merge: Annotated[bool, typer.Option("--merge", help="Save a whole model in place of an adapter.")] = False,
-    resume: Annotated[bool, typer.Option(help="Keep a checkpoint, and go on from an interrupted run's.")] = True,
+    resume: Resume = True,
     device: Device = None,
 ) -> None:
     """Train a reader on comprehension rows, or on dialogues with states. Of several splits, seed or else train."""
@@ -64,8 +77,7 @@ def train(
     from fewturn import reader
     from fewturn.modeling.checkpoints import keeping_finished_runs
 
-    given = {"base": base, "steps": steps, "batch_size": batch_size, "learning_rate": learning_rate}
-    settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    settings = given(base=base, steps=steps, batch_size=batch_size, learning_rate=learning_rate)
     with keeping_finished_runs():
         trained = reader.train(dataset, seed=seed, exclude=held_out, device=device, resume=resume, **settings)
         if launched_group().is_main:
@@ -118,8 +130,8 @@ def evaluate(
 
     if answers is None:
         scores = reader.evaluate(_load(model, device), dataset, allow_empty=allow_empty, hints=hints)
-    elif isinstance(given := read_json(answers), dict):
-        scores = reader.score(dataset, given)
+    elif isinstance(stored := read_json(answers), dict):
+        scores = reader.score(dataset, stored)
     else:
         raise FewturnError(f"{answers} is no JSON object from question id to answer. Write it with `reader answer`.")
     show(json.dumps(scores.to_dict(mistakes), indent=2) if as_json else scores)

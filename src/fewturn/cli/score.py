@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fewturn.cli.options import AsJson, Config, Split, open_data, open_dialogues, show
+from fewturn.cli.options import AsJson, Config, Profile, Report, Split, open_data, open_dialogues, show
 from fewturn.errors import FewturnError
 from fewturn.outputs import Inputs, check_file
 
@@ -16,9 +16,6 @@ if TYPE_CHECKING:
     from fewturn.scoring.scores import Scores
 
 app = typer.Typer()
-
-Profile = Annotated[str, typer.Option(help="strict normalises both sides; exact compares strings.")]
-Report = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an HTML page of scores and errors.")]
 
 
 @app.command()

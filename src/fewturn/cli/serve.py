@@ -4,13 +4,19 @@ from typing import Annotated
 
 import typer
 
-from fewturn.cli.options import SchemaFile
-from fewturn.cli.tracker import Adapters, Base, Device, Dtype, Revision, open_tracker
-from fewturn.errors import FewturnError
+from fewturn.cli.options import (
+    Adapters,
+    Base,
+    Device,
+    Dtype,
+    Revision,
+    SchemaDomain,
+    SchemaFile,
+    check_domain,
+    open_tracker,
+)
 
 app = typer.Typer()
-
-SchemaDomain = Annotated[str | None, typer.Option(help="With --schema, the domain to track, or the name to give it.")]
 
 
 @app.command()
@@ -39,8 +45,3 @@ def serve(
     check_domain(adapters, domain)
     tracker = open_tracker(adapters, schema, domain, revision, base=base, device=device, dtype=dtype)
     run(create_app(tracker, token=token, max_bytes=max_bytes, max_queue=max_queue, cache_mb=cache_mb), host, port)
-
-
-def check_domain(adapters: list[str] | None, domain: str | None) -> None:
-    if adapters and domain is not None:
-        raise FewturnError("--domain has no effect with --adapter. Leave it out.")

@@ -9,10 +9,24 @@ from typing import Annotated, Any
 
 import typer
 
-from fewturn.cli.coco import ModelFolder
-from fewturn.cli.options import AsJson, Config, Data, Domain, SchemaFile, Split, domain_for_sheets, open_data, show
-from fewturn.cli.score import Profile
-from fewturn.cli.tracker import Adapters, Base, Device, Dtype, Revision
+from fewturn.cli.options import (
+    Adapters,
+    AsJson,
+    Base,
+    CoCoModels,
+    Config,
+    Data,
+    Device,
+    Domain,
+    Dtype,
+    Profile,
+    Revision,
+    SchemaFile,
+    Split,
+    domain_for_sheets,
+    open_data,
+    show,
+)
 from fewturn.errors import FewturnError
 from fewturn.outputs import check_file
 
@@ -43,7 +57,7 @@ def stress(
     profile: Profile = "strict",
     as_json: AsJson = False,
     schema: SchemaFile = None,
-    models: ModelFolder = None,
+    models: CoCoModels = None,
     revision: Revision = None,
     base: Base = None,
     device: Device = None,

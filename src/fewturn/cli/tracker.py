@@ -4,40 +4,45 @@ import logging
 from collections import deque
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from fewturn.cli.options import (
+    Adapters,
     AsJson,
+    Base,
     Config,
     Data,
+    Device,
     Domain,
+    Dtype,
     OutFile,
     OutFolder,
+    Profile,
+    Report,
+    Resume,
+    Revision,
     SchemaFile,
     Seed,
     Split,
+    check_source,
     domain_for_sheets,
+    given,
     open_data,
     open_dialogues,
+    open_tracker,
     show,
+    size_of,
 )
-from fewturn.cli.score import Profile, Report, present
+from fewturn.cli.score import present
 from fewturn.errors import FewturnError
 from fewturn.outputs import check_file, check_folder
 from fewturn.processes import launched_group, main_speaks
 
-if TYPE_CHECKING:
-    from fewturn.tracker.tracker import Tracker
-
 log = logging.getLogger(__name__)
 app = typer.Typer()
 
-Adapters = Annotated[
-    list[str] | None, typer.Option("--adapter", help="A built-in name, a folder or a Hub id. May be repeated.")
-]
-Revision = Annotated[str | None, typer.Option(help="The adapter's tag, branch or commit on the Hub.")]
 Augment = Annotated[list[str] | None, typer.Option(metavar="M", help="An augmenter, or none. May be repeated.")]
 Drills = Annotated[
     bool | None,
@@ -45,38 +50,6 @@ Drills = Annotated[
 ]
 Init = Annotated[str | None, typer.Option(metavar="A", help="An adapter to start from: a name, folder or Hub id.")]
 Steps = Annotated[int | None, typer.Option(min=0, help="The training budget. By default it grows with the data.")]
-Base = Annotated[str | None, typer.Option(help="A built-in base such as fewturn/small, a folder, or a plain T5.")]
-Device = Annotated[str | None, typer.Option(help="cuda, mps or cpu. By default the first that is there.")]
-Dtype = Annotated[
-    str | None, typer.Option(help="float32, bfloat16 or, to track, int8. By default the fastest that suits.")
-]
-
-
-def _given(**settings: Any) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if value is not None}
-
-
-def _one_source(adapters: list[str] | None, schema: Path | None, revision: str | None) -> None:
-    if bool(adapters) == bool(schema):
-        raise FewturnError("Give either --adapter A, or --schema F to track from a schema alone.")
-    if schema and revision:
-        raise FewturnError("--revision has no effect with --schema. Leave it out.")
-
-
-def open_tracker(
-    adapters: list[str] | None, schema: Path | None, domain: str | None, revision: str | None, **hardware: Any
-) -> "Tracker":
-    """From --adapter, or else from --schema alone."""
-    from fewturn.tracker.tracker import Tracker
-
-    _one_source(adapters, schema, revision)
-    if adapters:
-        return Tracker.from_pretrained(adapters, revision=revision, **hardware)
-    return Tracker.from_schema(schema, domain, **hardware)
-
-
-def size_of(folder: Path) -> str:
-    return f"{sum(file.stat().st_size for file in folder.expanduser().iterdir()) / 1e6:.2f} MB"
 
 
 @app.command()
@@ -96,7 +69,7 @@ def train(
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="Switch a part of the prompt, as in segments=false. May be repeated."),
     ] = None,
-    resume: Annotated[bool, typer.Option(help="Keep a checkpoint, and go on from an interrupted run's.")] = True,
+    resume: Resume = True,
     base: Base = None,
     device: Device = None,
     dtype: Dtype = None,
@@ -105,14 +78,14 @@ def train(
 ) -> None:
     """Train a prompt adapter on labelled dialogues."""
     check_folder(output, "adapter", [data, schema, init])
-    dataset = open_data(data, config, split, "learn", domain_for_sheets(domain, schema))
+    dataset = open_data(data, config, split, "learn", domain, schema)
 
     from fewturn.modeling.checkpoints import keeping_finished_runs
     from fewturn.tracker.training import train
 
     prompts = {name.replace("-", "_"): value for name, _, value in (item.partition("=") for item in prompt or ())}
-    settings = _given(augment=augment, copies=copies, drills=drills, init=init, steps=steps)
-    settings |= _given(base=base, device=device, dtype=dtype)
+    settings = given(augment=augment, copies=copies, drills=drills, init=init, steps=steps)
+    settings |= given(base=base, device=device, dtype=dtype)
     with keeping_finished_runs():
         tracker = train(dataset, domain, schema=schema, seed=seed, prompts=prompts, resume=resume, **settings)
         if launched_group().is_main:
@@ -144,7 +117,7 @@ def track(
     from fewturn.formats.schema_file import read_schema
     from fewturn.formats.write import write_dialogues, writer_for
 
-    _one_source(adapters, schema, revision)
+    check_source(adapters, schema, revision)
     inputs = [data, schema, *(adapters or ())]
     check_file(output, inputs)
     writer_for(output)
@@ -202,8 +175,8 @@ def evaluate(
             "Give either --adapter A to score an adapter, --schema F to score a schema alone, "
             "or --folds K to cross-validate."
         )
-    training = _given(schema=schema, augment=augment, drills=drills, init=init, steps=steps)
-    of_adapters = _given(train=trained_on, record=record or None, revision=revision)
+    training = given(schema=schema, augment=augment, drills=drills, init=init, steps=steps)
+    of_adapters = given(train=trained_on, record=record or None, revision=revision)
     mode = "adapter" if adapters else "schema" if folds is None else "folds"
     misplaced = {"adapter": training, "folds": of_adapters, "schema": training | of_adapters}[mode]
     if unused := [name for name in misplaced if name != mode]:
@@ -218,7 +191,7 @@ def evaluate(
     from fewturn.formats.schema_file import sheet_domain
     from fewturn.scoring.score import values_by_slot
 
-    hardware = _given(base=base, device=device, dtype=dtype)
+    hardware = given(base=base, device=device, dtype=dtype)
     if folds is None:
         tracker = open_tracker(adapters, schema, domain, revision, **hardware)
         named = sheet_domain(domain, tracker.schema)
@@ -229,7 +202,7 @@ def evaluate(
         if record and adapters and launched_group().is_main:
             tracker.save_pretrained(adapters[0])
     else:
-        dataset = open_data(data, config, split, "learn", domain_for_sheets(domain, schema))
+        dataset = open_data(data, config, split, "learn", domain, schema)
         scores = fewturn.cross_validate(
             dataset, folds, domain=domain, profile=profile, seed=seed, **training, **hardware
         )

@@ -1,10 +1,13 @@
 """The adapters that the page offers, and which of them are on."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 from fewturn.dialogues.inference import is_yes_no
 from fewturn.dialogues.schema import Schema, Slot
 from fewturn.errors import FewturnError, unknown
+from fewturn.tracker import loading, shipped
 from fewturn.tracker.adapter import Adapter, Base
 from fewturn.tracker.onepass.adapter import untrained
 from fewturn.tracker.tracker import Tracker
@@ -63,6 +66,18 @@ class Adapters:
             if all(map(domains.isdisjoint, kept.values())):
                 kept[name] = domains
         return [name for name in self.offered if name in kept]
+
+
+def load_offered(sources: list[str] | None, declared: Schema, revision: str | None, **hardware: Any) -> Adapters:
+    """The named adapters, or else the shipped ones, and a base if a declared domain has none."""
+    sources = list(dict.fromkeys(sources or ([] if declared else (f"fewturn/{name}" for name in shipped.NAMES))))
+    loaded = loading.load_adapters(sources, revision=revision, **hardware) if sources else []
+    short = [Path(source).name or source for source in sources]
+    given = dict(zip(short if len(set(short)) == len(short) else sources, loaded, strict=True))
+    tracked = {domain for adapter in loaded for domain in adapter.schema.domains}
+    if tracked.issuperset(declared.domains):
+        return Adapters(given, declared)
+    return Adapters(given, declared, loading.load_base(hardware.pop("base") or loading.DEFAULT_BASE, **hardware))
 
 
 def _opened(slot: Slot) -> Slot:

@@ -64,6 +64,8 @@ def preview(dataset: Dataset, method: str, seed: int) -> list[Preview]:
 def _side(dialogue: Dialogue, others: Sequence[Dialogue], schema: Schema) -> Side:
     changes = (change for other in others for changed in other.changes() for change in changed.items())
     known = {(slot, normalize(value)) for slot, values in changes for value in values}
-    facts = [(fact, (fact.slot, normalize(fact.values[0])) not in known) for fact in align(dialogue, schema)]
-    marks = ((span, "changed" if new else "kept") for fact, new in facts for span in fact.spans)
-    return Side(dialogue, highlight(dialogue.turns, marks), {(fact.slot, fact.values[0]): new for fact, new in facts})
+    updates = [(update, (update.slot, normalize(update.values[0])) not in known) for update in align(dialogue, schema)]
+    marks = ((span, "changed" if new else "kept") for update, new in updates for span in update.spans)
+    return Side(
+        dialogue, highlight(dialogue.turns, marks), {(update.slot, update.values[0]): new for update, new in updates}
+    )

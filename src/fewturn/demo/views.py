@@ -86,7 +86,7 @@ def _form(name: str, slot: Slot) -> dict[str, Any]:
 
 def _labels(draft: Draft, schema: Schema) -> Iterator[list[SlotView]]:
     """For each turn, its own labels and those that it carries."""
-    said = {(fact.turn, fact.slot): [fact.source] for fact in align(draft.dialogue, schema) if fact.source}
+    said = {(u.turn, u.slot): [u.source] for u in align(draft.dialogue, schema) if u.source}
     order = {slot: place for place, slot in enumerate(schema)}
     labels: dict[str, SlotView] = {}
     for index, (turn, held) in enumerate(zip(draft.turns, draft.held[1:], strict=True)):

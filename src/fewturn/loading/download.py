@@ -2,8 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from filelock import FileLock
@@ -30,10 +29,12 @@ def download(pins: Sequence[Pinned], name: str) -> dict[str, Path]:
         absent = [pin for pin in pins if not paths[pin.local].is_file() or blob_sha1(paths[pin.local]) != pin.sha1]
         if absent:
             log.info("Downloading %s from github.com/%s", name, absent[0].repository)
-        try:
-            _fetch_all(absent, paths, name)
-        except _Unreachable as failure:
-            raise FewturnError(f"{failure} {_by_hand(pins, name)}") from None
+        with progress(name, None, "B") as advance:
+            for pin in absent:
+                try:
+                    _fetch(pin, paths[pin.local], advance)
+                except _Unreachable as failure:
+                    raise FewturnError(f"Could not download {pin.path}: {failure}. {_by_hand(pins, name)}") from None
     return paths
 
 
@@ -41,46 +42,26 @@ class _Unreachable(Exception):
     pass
 
 
-def _fetch_all(pins: Sequence[Pinned], paths: dict[str, Path], name: str) -> None:
-    """One file gets a bar in bytes, and several share a bar in files."""
-    if len(pins) == 1:
-        with _response(pins[0]) as (size, chunks), progress(name, size, "B") as advance:
-            _save(pins[0], chunks, paths[pins[0].local], advance)
-    elif pins:
-        with progress(name, len(pins), "file") as advance:
-            for pin in pins:
-                with _response(pin) as (_, chunks):
-                    _save(pin, chunks, paths[pin.local], lambda size: None)
-                advance(1)
-
-
-@contextmanager
-def _response(pin: Pinned) -> Iterator[tuple[int, Iterator[bytes]]]:
+def _fetch(pin: Pinned, path: Path, advance: Callable[[int], object]) -> None:
     import requests
 
     mirror = os.environ.get("FEWTURN_MIRROR")
     url = f"{mirror.rstrip('/')}/{pin.repository}/{pin.commit}/{pin.path}" if mirror else pin.url
     if not mirror and os.environ.get("HF_HUB_OFFLINE", "").upper() in {"1", "ON", "YES", "TRUE"}:
-        raise _Unreachable(f"Could not download {pin.path}: HF_HUB_OFFLINE is set.")
+        raise _Unreachable("HF_HUB_OFFLINE is set")
     try:
-        with requests.get(url, stream=True, timeout=30) as response:
+        with requests.get(url, stream=True, timeout=30) as response, replace_file(path) as draft:
             if not response.ok:
-                raise _Unreachable(f"Could not download {pin.path}: the server answered {response.status_code}.")
-            size = 0 if "Content-Encoding" in response.headers else int(response.headers.get("Content-Length", 0))
-            yield size, response.iter_content(2**16)
+                raise _Unreachable(f"the server answered {response.status_code}")
+            with draft.open("wb") as file:
+                for chunk in response.iter_content(2**16):
+                    advance(file.write(chunk))
+                    if file.tell() > MAX_BYTES:
+                        raise _Unreachable(f"it passed {MAX_BYTES:,} bytes")
+            if (found := blob_sha1(draft)) != pin.sha1:
+                raise _Unreachable(f"it has the checksum {found}, not {pin.sha1}")
     except requests.RequestException:
-        raise _Unreachable(f"Could not download {pin.path}: the connection failed.") from None
-
-
-def _save(pin: Pinned, chunks: Iterator[bytes], path: Path, advance: Callable[[int], object]) -> None:
-    with replace_file(path) as draft:
-        with draft.open("wb") as file:
-            for chunk in chunks:
-                advance(file.write(chunk))
-                if file.tell() > MAX_BYTES:
-                    raise _Unreachable(f"The download of {pin.path} passed {MAX_BYTES:,} bytes, and was dropped.")
-        if (found := blob_sha1(draft)) != pin.sha1:
-            raise _Unreachable(f"The download of {pin.path} has the checksum {found}, not {pin.sha1}, and was dropped.")
+        raise _Unreachable("the connection failed") from None
 
 
 def _by_hand(pins: Sequence[Pinned], name: str) -> str:
