@@ -79,7 +79,8 @@ def test_stock_transformers_and_peft_reproduce_the_scores(shots, tiny_base, tmp_
     tracker.save_pretrained(tmp_path / "adapter")
     ours, side = tracker.base, json.loads((tmp_path / "adapter" / "fewturn.json").read_bytes())
     slots = encode_schema(tracker.schema, ours.speller)
-    tokens = joined([slots.descriptions, *map(TurnEncoder(slots, ours.speller).encode, TURNS)])
+    pieces = [slots.descriptions, *map(TurnEncoder(slots, ours.speller).encode, TURNS)]
+    tokens = joined(pieces)
     index, readouts = attention(tokens, tokens), np.flatnonzero(tokens["role"] == READOUT)
     rows = PromptRows(tracker.schema, side["prompts"], ours.layers).of(tokens)
 
@@ -99,7 +100,11 @@ def test_stock_transformers_and_peft_reproduce_the_scores(shots, tiny_base, tmp_
         states = t5.eval()(inputs_embeds=parts.embed(words, segments), attention_mask=mask).last_hidden_state
         stock = parts.score(states, wanted, places, (), [])
 
-    logits, inside, _ = ours.run(tokens, index, readouts, prompts.numpy(), rows, None)
+    memory, end = None, 0
+    for new in pieces:
+        own, end = slice(end, end + len(new)), end + len(new)
+        asking = np.flatnonzero(new["role"] == READOUT)
+        logits, inside, memory = ours.run(new, index[own, :end], asking, prompts.numpy(), rows[:, own], memory)
     assert prompts.abs().max() > 0.1
-    assert logits == pytest.approx(stock.outcomes[0].numpy(), abs=2e-3)
-    assert inside == pytest.approx(stock.inside[0].numpy(), abs=2e-3)
+    assert logits == pytest.approx(stock.outcomes[0, -len(asking) :].numpy(), abs=2e-3)
+    assert inside == pytest.approx(stock.inside[0, -len(asking) :].numpy(), abs=2e-3)

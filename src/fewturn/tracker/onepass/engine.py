@@ -77,8 +77,9 @@ class OnePassEngine:
         return memory
 
     def bytes_held(self, progress: _Progress) -> int:
-        """Roughly: a key and a value in float32 for each token and layer."""
-        return len(progress.memory.keys) * self._runtime.layers * self._runtime.width * 8
+        """Roughly: a key and a value in float32 for each layer and token, but for the schema's, which are shared."""
+        tokens = len(progress.memory.keys) - len(self._slots.descriptions)
+        return tokens * self._runtime.layers * self._runtime.width * 8
 
     def advance(self, progress: Any, turns: Sequence[Turn], now: datetime | None) -> tuple[list[Update], _Progress]:
         """The last turn's updates. `progress` is what the call for the turn before returned, or None."""
@@ -94,8 +95,12 @@ class OnePassEngine:
         memory, cores = self._schema_memory, self._runtime.cores
         if cores is None:
             return self._track(dialogues, now, memory, _TOKENS_AT_ONCE)
+        if cores == 1 or len(dialogues) == 1:
+            return [self._track([turns], now, memory, 0)[0] for turns in dialogues]
+        longest_first = sorted(range(len(dialogues)), key=lambda n: -len(dialogues[n]))  # so that no core ends idle
         with ThreadPoolExecutor(cores) as pool:
-            return list(pool.map(lambda turns: self._track([turns], now, memory, 0)[0], dialogues))
+            found = pool.map(lambda n: self._track([dialogues[n]], now, memory, 0)[0], longest_first)
+            return [updates for _, updates in sorted(zip(longest_first, found, strict=True))]
 
     def _track(
         self, dialogues: Sequence[Sequence[Turn]], now: datetime | None, memory: _Memory, at_once: int

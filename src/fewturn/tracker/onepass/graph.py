@@ -1,10 +1,10 @@
 """`network.Network` as an ONNX graph, arranged for one turn at a time.
 
-Earlier keys and values come in as views of a buffer and are never copied. The turn's words attend to `recent` ones
-alone, and only its readouts to all that is `past`.
+Earlier keys and values come in as views of buffers and are never copied. The turn's words attend to `recent` words
+alone. Its readouts attend to the `schema`, to all that was `said`, and each to its `own` earlier ones.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from fewturn.errors import FewturnError
 from fewturn.tracker.onepass.network import POINTER, Network
-from fewturn.tracker.onepass.session import Tables, past_names
+from fewturn.tracker.onepass.session import SOURCES, Tables
 
 _ACTIVATIONS: dict[str, tuple[str, dict[str, str]]] = {
     "gelu_new": ("Gelu", {"approximate": "tanh"}),
@@ -26,6 +26,7 @@ _GROUP = 32
 """In int8, so many features of a word's embedding share a scale."""
 _MIXED = 64
 """Before rounding to int8, features are rotated in groups of this size, which spreads T5's few huge ones."""
+_ZERO = np.uint8(128)
 _ORT = "com.microsoft"
 
 
@@ -71,13 +72,15 @@ def graph_of(network: Network, dtype: str) -> bytes:
         added += [key, value]
     *scores, key = _heads(graph, network, graph.norm(states, encoder.final_layer_norm))
 
-    config, (past, recent) = encoder.config, past_names(len(encoder.block))
+    config = encoder.config
     floats: dict[str, list[int | None]] = {name: [None, config.d_model] for name in ("states", "prompts")}
     floats |= {name: [config.num_heads, None, None] for name in ("word_bias", "readout_bias")}
-    floats |= {name: [None, config.num_heads, config.d_kv] for name in (*past, *recent)}
-    floats[past[-1]] = [None, 3, POINTER]
+    for source in SOURCES:
+        rows = [None] * (2 if source == "own" else 1)
+        floats |= {f"{source}_{part}": [*rows, config.num_heads, config.d_kv] for part in range(len(added))}
+    floats["pointed"] = [None, 3, POINTER]
     integers: dict[str, list[int | None]] = {"prompt_rows": [len(encoder.block), None], "readouts": [None]}
-    integers |= {name: [2] for name in ("row_split", "word_split", "readout_split")}
+    integers |= {"row_split": [2], "word_split": [2], "readout_split": [4]}
     inputs = [
         helper.make_tensor_value_info(name, kind, shape)
         for kind, shapes in ((TensorProto.FLOAT, floats), (TensorProto.INT64, integers))
@@ -94,34 +97,56 @@ def graph_of(network: Network, dtype: str) -> bytes:
 def _attention(graph: "_Builder", layer: Any, states: str, depth: int) -> tuple[str, str, str]:
     """What is read, and the new keys and values. All are [tokens, heads, features] until they are multiplied."""
     attend = layer.SelfAttention
-    projected = graph.products(graph.norm(states, layer.layer_norm), attend.q, attend.k, attend.v)
+    width, normed = attend.key_value_proj_dim, graph.operand(graph.norm(states, layer.layer_norm), attend.d_model)
+    # Values that are rotated by their weights are read rotated, which spares the last product its own rotation.
+    weights = _weight(attend.q), _weight(attend.k), graph.rotated(_weight(attend.v).T, width).T
     query, key, value = (
-        graph.Reshape(part, np.array([0, attend.n_heads, attend.key_value_proj_dim])) for part in projected
+        graph.Reshape(graph.product(normed, weight), np.array([0, attend.n_heads, width])) for weight in weights
     )
-    read = []
-    for asking, kind, seen in zip(
-        graph.split(query, "row_split", 0), ("word", "readout"), ("recent", "past"), strict=True
-    ):
-        scores = graph.Add(_scores(graph, asking, f"{seen}_{2 * depth}", key), f"{kind}_bias")
-        earlier, own = graph.split(graph.Softmax(scores), f"{kind}_split", 2)
-        pairs = ((earlier, f"{seen}_{2 * depth + 1}"), (own, value))
-        read.append(graph.Add(*(graph.FusedMatMul(*pair, transBatchB=1, domain=_ORT) for pair in pairs)))
-    joined = graph.Flatten(graph.Transpose(graph.Concat(*read, axis=1), perm=[1, 0, 2]))
-    return graph.products(joined, attend.o)[0], key, value
+    keys, values = ({source: f"{source}_{2 * depth + part}" for source in SOURCES} for part in range(2))
+    words, readouts = graph.split(query, "row_split", 0, 2)
+
+    def chances(kind: str, *scores: str) -> list[str]:
+        joined = graph.Add(graph.Concat(*scores, axis=2), f"{kind}_bias")
+        return graph.split(graph.Softmax(joined), f"{kind}_split", 2, len(scores))
+
+    def read(shares: str, given: str) -> Any:
+        return graph.FusedMatMul(shares, given, transBatchB=1, domain=_ORT)
+
+    def by_slot(operand: str, given: str, **settings: int) -> Any:
+        """[slots, heads, ...] times each slot's own rows."""
+        found = graph.FusedMatMul(
+            graph.Unsqueeze(operand, np.array([2])), given, transBatchB=1, domain=_ORT, **settings
+        )
+        return graph.Transpose(graph.Squeeze(found, np.array([2])), perm=[1, 0, 2])
+
+    shares = chances("word", *(_scores(graph, words, some) for some in (keys["recent"], key)))
+    by_words = graph.Add(*map(read, shares, (values["recent"], value)))
+    shared = (_scores(graph, readouts, some) for some in (keys["schema"], keys["said"], key))
+    *shares, own = chances("readout", *shared, by_slot(readouts, keys["own"], transB=1))
+    by_readouts = graph.Sum(
+        *map(read, shares, (values["schema"], values["said"], value)),
+        by_slot(graph.Transpose(own, perm=[1, 0, 2]), values["own"]),
+    )
+    joined = graph.Flatten(graph.Transpose(graph.Concat(by_words, by_readouts, axis=1), perm=[1, 0, 2]))
+    return graph.product(graph.rounded(joined, attend.inner_dim, width), _weight(attend.o)), key, value
 
 
-def _scores(graph: "_Builder", queries: str, *keys: str) -> str:
+def _scores(graph: "_Builder", queries: str, keys: str) -> Any:
     """[heads, queries, keys]"""
-    settings = {"transBatchA": 1, "transBatchB": 1, "transB": 1, "domain": _ORT}
-    return graph.Concat(*(graph.FusedMatMul(queries, some, **settings) for some in keys), axis=2)
+    return graph.FusedMatMul(queries, keys, transBatchA=1, transBatchB=1, transB=1, domain=_ORT)
 
 
 def _feed_forward(graph: "_Builder", layer: Any, states: str, activation: str) -> str:
     feed, (name, settings) = layer.DenseReluDense, _ACTIVATIONS[activation]
-    widening = (feed.wi_0, feed.wi_1) if hasattr(feed, "wi_0") else (feed.wi,)
-    gate, *linear = graph.products(graph.norm(states, layer.layer_norm), *widening)
-    wide = getattr(graph, name)(gate, **settings)
-    return graph.products(graph.Mul(wide, *linear) if linear else wide, feed.wo)[0]
+    normed, gated = graph.operand(graph.norm(states, layer.layer_norm), feed.wo.out_features), hasattr(feed, "wi_0")
+    wide = getattr(graph, name)(graph.product(normed, _weight(feed.wi_0 if gated else feed.wi)), **settings)
+    if gated:  # this product's scales pass through to the next, where they have fewer features to multiply
+        wide = graph.Mul(wide, graph.product(normed._replace(scales=None), _weight(feed.wi_1)))
+    narrowing = graph.operand(wide, feed.wo.in_features)
+    if gated and normed.scales:
+        narrowing = narrowing._replace(scales=graph.Mul(narrowing.scales, normed.scales))
+    return graph.product(narrowing, _weight(feed.wo))
 
 
 def _heads(graph: "_Builder", network: Network, states: str) -> tuple[str, str, str]:
@@ -135,18 +160,32 @@ def _heads(graph: "_Builder", network: Network, states: str) -> tuple[str, str, 
     asking = graph.Gather(states, "readouts")
     queries = graph.Reshape(linear(asking, heads.queries, scale=POINTER**-0.5), by_pointer)
     keys = graph.Reshape(linear(states, heads.keys, [*range(POINTER), *range(2 * POINTER)]), by_pointer)
-    return linear(asking, heads.fixed), _scores(graph, queries, f"past_{2 * len(network.encoder.block)}", keys), keys
+    pointers = graph.Concat(*(_scores(graph, queries, some) for some in ("pointed", keys)), axis=2)
+    return linear(asking, heads.fixed), pointers, keys
+
+
+def _weight(layer: Any) -> NDArray[np.float32]:
+    """[inputs, outputs]"""
+    return _array(layer.weight).T
 
 
 def _array(tensor: torch.Tensor) -> NDArray[np.float32]:
     return np.ascontiguousarray(tensor.detach().float().cpu().numpy())
 
 
+class _Operand(NamedTuple):
+    """The left side of a product. In int8 it is rotated in groups that divide `width`, and rounded."""
+
+    rows: str
+    scales: str | None
+    width: int
+
+
 class _Builder:
     """`builder.Add(a, b)` appends that operator and returns its output's name. An array becomes a constant."""
 
     def __init__(self, int8: bool) -> None:
-        self._int8 = int8
+        self._int8, self._zeros = int8, ""
         self.nodes: list[Any] = []
         self.constants: dict[str, NDArray[Any]] = {}
 
@@ -161,36 +200,46 @@ class _Builder:
         self.nodes.append(helper.make_node(operator, given, results, name, **settings))
         return results
 
-    def split(self, whole: str, sizes: str, axis: int) -> list[str]:
-        return self._node("Split", (whole, sizes), 2, {"axis": axis})
+    def split(self, whole: str, sizes: str, axis: int, parts: int) -> list[str]:
+        return self._node("Split", (whole, sizes), parts, {"axis": axis})
 
     def norm(self, states: str, norm: Any) -> Any:
         return self.RMSNormalization(states, _array(norm.weight), epsilon=norm.variance_epsilon)
 
-    def products(self, states: str, *layers: Any) -> list[str]:
-        """In int8 each token has a scale of its own, so that no token's rounding depends on another."""
-        weights = [_array(layer.weight.T) for layer in layers]
+    def rotated(self, weight: NDArray[np.float32], width: int) -> NDArray[np.float32]:
+        """Along its first axis, as an operand of that width is."""
         if not self._int8:
-            return [self.MatMul(states, weight) for weight in weights]
-        width = len(weights[0])
-        rotation = _hadamard(np.gcd(width, _MIXED))
-        groups = self.MatMul(self.Reshape(states, np.array([-1, len(rotation)])), rotation)
-        mixed = self.Reshape(groups, np.array([-1, width]))
-        largest = self.Max(self.ReduceMax(self.Abs(mixed), np.array([1])), np.float32(1e-12))
-        step, zero = np.float32(1 / 127), np.uint8(128)
-        rounded = self.QuantizeLinear(self.Div(mixed, largest), step, zero)
-        results = []
-        for weight in weights:
-            turned = (rotation @ weight.reshape(-1, len(rotation), weight.shape[1])).reshape(weight.shape)
-            # Without VNNI, the products of two neighbours are added in 16 bits, so their sum must fit a byte too.
-            paired = np.abs(turned[:-1:2] + turned[1::2]).max(0, initial=1e-12)
-            steps = np.maximum(np.abs(turned).max(0), paired) / np.float32(127)
-            whole = np.rint(turned / steps).astype(np.int8)
-            results.append(self.Mul(self.MatMulIntegerToFloat(rounded, whole, step, steps, zero, domain=_ORT), largest))
-        return results
+            return weight
+        rotation = _hadamard(width)
+        return (rotation @ weight.reshape(-1, len(rotation), weight.shape[1])).reshape(weight.shape)
+
+    def operand(self, states: str, width: int) -> _Operand:
+        if self._int8:
+            rotation = _hadamard(width)
+            groups = self.MatMul(self.Reshape(states, np.array([-1, len(rotation)])), rotation)
+            states = self.Reshape(groups, np.array([-1, width]))
+        return self.rounded(states, width, width)
+
+    def rounded(self, states: str, features: int, width: int) -> _Operand:
+        """In int8 each token has a scale of its own, so that no token's rounding depends on another."""
+        if not self._int8:
+            return _Operand(states, None, width)
+        largest = self.Max(self.ReduceMax(self.Abs(states), np.array([1])), np.float32(1e-12))
+        scales = self.Mul(largest, np.float32(1 / 127))
+        self._zeros = self._zeros or self.Expand(_ZERO, self.Shape(scales))
+        return _Operand(self.QuantizeLinear(states, scales, self._zeros, axis=1, block_size=features), scales, width)
+
+    def product(self, operand: _Operand, weight: NDArray[np.float32]) -> Any:
+        if not self._int8:
+            return self.MatMul(operand.rows, weight)
+        turned = self.rotated(weight, operand.width)
+        steps = np.abs(turned).max(0, initial=1e-12) / np.float32(127)
+        whole = np.rint(turned / steps).astype(np.int8)
+        found = self.MatMulIntegerToFloat(operand.rows, whole, np.float32(1), steps, _ZERO, np.int8(0), domain=_ORT)
+        return self.Mul(found, operand.scales) if operand.scales else found
 
 
-def _hadamard(size: int) -> NDArray[np.float32]:
-    """It is its own inverse."""
-    places = np.arange(size)
-    return ((-1.0) ** np.bitwise_count(places[:, None] & places) / size**0.5).astype(np.float32)
+def _hadamard(width: int) -> NDArray[np.float32]:
+    """The rotation of one group of so many features. It is its own inverse."""
+    places = np.arange(np.gcd(width, _MIXED))
+    return ((-1.0) ** np.bitwise_count(places[:, None] & places) / len(places) ** 0.5).astype(np.float32)

@@ -8,7 +8,7 @@ any number of domains share one reading of it.
 import re
 import zlib
 from collections.abc import Iterator, Sequence
-from enum import IntEnum
+from functools import cache, lru_cache
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -59,10 +59,15 @@ TOKEN = np.dtype(
     ]
 )
 Tokens = NDArray[np.void]
+_PLAIN = np.dtype((np.void, TOKEN.itemsize))
+"""Tokens as bytes, which NumPy copies whole and not field by field."""
 
 
-class Relation(IntEnum):
-    """What a token is to one that attends to it. Each has a learnt bias, and a readout can point from `CHOICE` on."""
+class Relation:
+    """What a token is to one that attends to it. Each has a learnt bias, and a readout can point from `CHOICE` on.
+
+    They are plain numbers, since NumPy takes thirty times as long over a member of an enumeration.
+    """
 
     HIDDEN = 0
     DESCRIPTION = 1
@@ -94,13 +99,19 @@ class Slots(NamedTuple):
 
 
 def blank(count: int, role: int, **fields: object) -> Tokens:
-    tokens = np.zeros(count, TOKEN)
-    for name in ("slot", "choice", "start", "end"):
-        tokens[name] = -1
-    tokens["role"], tokens["segments"][:, 0] = role, role + 1
+    tokens = _blank(role).repeat(count)
     for name, value in fields.items():
         tokens[name] = value
     return tokens
+
+
+@cache
+def _blank(role: int) -> Tokens:
+    token = np.zeros(1, TOKEN)
+    for name in ("slot", "choice", "start", "end"):
+        token[name] = -1
+    token["role"], token["segments"][:, 0] = role, role + 1
+    return token
 
 
 def choices_of(slot: Slot) -> tuple[str, ...]:
@@ -133,6 +144,7 @@ def encode_schema(schema: Schema, speller: Speller, titles: dict[str, str] | Non
     return Slots(list(schema), np.concatenate(descriptions), readouts)
 
 
+@lru_cache(maxsize=4096)
 def _stem(word: str) -> int:
     return zlib.crc32(word.casefold().removesuffix("s")[:5].encode()) >> 1
 
@@ -163,12 +175,12 @@ class TurnEncoder:
     def encode(self, turn: Turn) -> Tokens:
         """The turn's words, and then its readouts."""
         parts = [self._utterance(turn.system, SYSTEM)] if turn.system.strip() else []
-        parts += [self._utterance(turn.user, USER), blank(1, USER), self._slots.readouts]
-        tokens = np.concatenate(parts)
+        parts += [self._utterance(turn.user, USER), _blank(USER), self._slots.readouts]
+        tokens = joined(parts)
         words = len(tokens) - len(self._slots.readouts)
         tokens["words"][words - 1, 0] = self._speller.end
         for column, (role, first) in enumerate(((SYSTEM, _SYSTEM_ECHO), (USER, _USER_ECHO)), 3):
-            echoed = np.isin(tokens["stems"][words:], tokens["stems"][tokens["role"] == role, 0])
+            echoed = (tokens["stems"][words:, :, None] == tokens["stems"][tokens["role"] == role, 0]).any(2)
             level = echoed[:, :_NAME_STEMS].any(1) * 2 + echoed[:, _NAME_STEMS:].any(1)
             tokens["segments"][words:, column] = np.where(level, first + level - 1, _NO_SEGMENT)
         tokens["place"] = self._places[-1] + np.minimum(np.arange(len(tokens)), words)
@@ -195,7 +207,7 @@ class TurnEncoder:
 
 
 def joined(parts: Sequence[Tokens]) -> Tokens:
-    return np.concatenate(parts, dtype=TOKEN)
+    return np.concatenate([part.view(_PLAIN) for part in parts]).view(TOKEN)
 
 
 def attention(queries: Tokens, keys: Tokens) -> NDArray[np.int32]:
@@ -207,28 +219,29 @@ def attention(queries: Tokens, keys: Tokens) -> NDArray[np.int32]:
         if asking == "word" and len(some):  # which spares a long conversation most of its words
             others = others[keys["turn"][others] > queries["turn"][some].min() - CONTEXT_TURNS]
         if len(some) and len(others):
-            query, key = _Fields(queries, some, 1), _Fields(keys, others, 0)
+            query, key = _Fields(queries, some[:, None]), _Fields(keys, others[None])
             seen, relation, distance = relate(query, key)
             seen = seen & ((key["dialogue"] == query["dialogue"]) | (key["dialogue"] < 0))
-            block = (relation * DISTANCES + REACH + np.clip(distance, -REACH, REACH)) * seen
+            block = (relation * DISTANCES + REACH + np.minimum(np.maximum(distance, -REACH), REACH)) * seen
             index.ravel()[some[:, None] * len(keys) + others] = block
     return index
 
 
 def _by_kind(tokens: Tokens) -> dict[str, NDArray[np.intp]]:
-    role = tokens["role"]
+    role = tokens["role"].copy()
     kinds = {"schema": role == SCHEMA, "word": (role == SYSTEM) | (role == USER), "readout": role == READOUT}
-    return {kind: np.flatnonzero(mask) for kind, mask in kinds.items()}
+    return {kind: mask.nonzero()[0] for kind, mask in kinds.items()}
 
 
 class _Fields(dict[str, NDArray[np.int32]]):
     """The fields of some tokens as a column or a row, to be compared with those of others."""
 
-    def __init__(self, tokens: Tokens, places: NDArray[np.intp], spare_axis: int) -> None:
-        self._tokens, self._places = tokens, np.expand_dims(places, spare_axis)
+    def __init__(self, tokens: Tokens, places: NDArray[np.intp]) -> None:
+        self._tokens, self._places = tokens, places
 
     def __missing__(self, name: str) -> NDArray[np.int32]:
-        return self.setdefault(name, self._tokens[name][self._places].astype(np.int32))
+        field = self._tokens["stems"][:, 0] if name == "stem" else self._tokens[name]
+        return self.setdefault(name, field[self._places].astype(np.int32, copy=False))
 
 
 _Rule = tuple[NDArray[np.bool_], NDArray[np.int32] | int, NDArray[np.int32] | int]
@@ -253,7 +266,7 @@ def _readout_to_schema(query: _Fields, key: _Fields) -> _Rule:
 def _readout_to_word(query: _Fields, key: _Fields) -> _Rule:
     ago = query["turn"] - key["turn"]
     said = np.where(key["role"] == USER, Relation.USER_SAID, Relation.SYSTEM_SAID) + _AGO.take(ago, mode="clip")
-    echo = (np.moveaxis(query["stems"], -1, 0).copy() == key["stems"][..., 0].copy()).any(0)
+    echo = (query["stems"].transpose(2, 0, 1).copy() == key["stem"]).any(0)
     said = np.where(echo, Relation.ECHO + (key["role"] == USER) + 2 * (ago > 0), said)
     relation = np.where(key["start"] < 0, Relation.MARK + (ago > 0), said)
     return (ago >= 0) & (key["turn"] >= query["since"]), relation, key["place"] - query["place"]

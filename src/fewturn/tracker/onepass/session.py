@@ -1,9 +1,13 @@
 """Running the graph of `graph.py` on ONNX Runtime, with neither torch nor transformers."""
 
+import math
+import mmap
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from itertools import chain
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -11,8 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewturn.tracker.onepass.decoding import Scores
-from fewturn.tracker.onepass.layout import DISTANCES, Tokens
+from fewturn.tracker.onepass.layout import DISTANCES, READOUT, SCHEMA, WORDS, Tokens
 
+SOURCES = ("schema", "said", "recent", "own")
+"""The graph takes earlier keys and values from each of these, for each layer."""
+_SPARE_ROWS = 512
 _CROWDED_SECONDS = 1.0
 """For this long after two calls have overlapped, each call takes one core."""
 
@@ -44,60 +51,71 @@ class Tables(NamedTuple):
     pointer_bias: Scores
     """[3, relations]"""
 
-    def embed(self, tokens: Tokens) -> Scores:
-        present = tokens["words"] > 0
-        ids = tokens["words"][present]
-        vectors = self.words[ids].astype(np.float32, copy=False)
+    def embed(self, words: NDArray[np.int32]) -> Scores:
+        """[tokens, words] to [tokens, features]"""
+        vectors = self.words[words].astype(np.float32, copy=False)
         if self.word_scales is not None:
-            vectors *= self.word_scales[ids].repeat(vectors.shape[1] // self.word_scales.shape[1], 1)
-        spread = np.zeros((*present.shape, vectors.shape[1]), np.float32)
-        spread[present] = vectors
-        counts = present.sum(1, keepdims=True, dtype=np.float32).clip(1)
-        return spread.sum(1) / np.sqrt(counts) + self.segments[tokens["segments"]].sum(1)
+            count = self.word_scales.shape[1]
+            groups = vectors.reshape(*words.shape, count, self.words.shape[1] // count)
+            groups *= self.word_scales[words].astype(np.float32)[..., None]
+        present = words > 0
+        vectors[~present] = 0
+        return vectors.sum(1) / np.sqrt(np.maximum(present.sum(1, keepdims=True, dtype=np.float32), 1))
 
 
-def past_names(layers: int) -> tuple[list[str], list[str]]:
-    """The graph's inputs from memory: each layer's keys and values and the pointers' keys, and the layers' again."""
-    return [f"past_{n}" for n in range(2 * layers + 1)], [f"recent_{n}" for n in range(2 * layers)]
+class _Buffer:
+    """[parts, rows, ...]. Rows are only ever appended, so memories of different lengths can share them."""
 
-
-class _Buffers:
-    """Rows are only ever appended, so memories of different lengths can share them."""
-
-    def __init__(self, parts: Sequence[Scores], room: int) -> None:
-        self.filled, self._lock = len(parts[0]), Lock()
-        self.arrays = [np.empty((room, *part.shape[1:]), np.float32) for part in parts]
-        for array, part in zip(self.arrays, parts, strict=True):
-            array[: self.filled] = part
+    def __init__(self, rows: Scores, room: int) -> None:
+        # Mapped pages take no memory until they are written, and go back to the system whole, unlike the heap's.
+        shape = (len(rows), room, *rows.shape[2:])
+        pages = mmap.mmap(-1, 4 * math.prod(shape) or 1, access=mmap.ACCESS_COPY)
+        if hasattr(mmap, "MADV_NOHUGEPAGE"):
+            with suppress(OSError):
+                pages.madvise(mmap.MADV_NOHUGEPAGE)
+        self.array: Scores = np.ndarray(shape, np.float32, pages)
+        self.filled, self._lock = rows.shape[1], Lock()
+        self.array[:, : self.filled] = rows
 
     def claim(self, start: int, end: int) -> bool:
         """Whether these rows are the next, and are now the caller's to write."""
         with self._lock:
-            if free := self.filled == start and end <= len(self.arrays[0]):
+            if free := self.filled == start and end <= self.array.shape[1]:
                 self.filled = end
         return free
 
 
+class _Store(NamedTuple):
+    rows: Scores
+    """[parts, rows, ...]"""
+    buffer: _Buffer | None = None
+
+    def extended(self, new: Sequence[Scores]) -> "_Store":
+        if not len(new[0]):
+            return self
+        start, buffer = self.rows.shape[1], self.buffer
+        end = start + len(new[0])
+        if not (buffer and buffer.claim(start, end)):
+            buffer = _Buffer(self.rows, 2 * end + _SPARE_ROWS)
+            buffer.filled = end
+        for array, part in zip(buffer.array, new, strict=True):
+            array[start:end] = part
+        return _Store(buffer.array[:, :end], buffer)
+
+
 class Memory(NamedTuple):
-    buffers: _Buffers
-    length: int
+    """Each layer's keys and values are kept apart by role, so that all conversations share those of the schema."""
 
-    @classmethod
-    def of(cls, parts: Sequence[Scores], more: int = 0) -> "Memory":
-        return cls(_Buffers(parts, len(parts[0]) + more), len(parts[0]))
+    roles: NDArray[np.int8]
+    schema: _Store
+    said: _Store
+    readouts: _Store
+    pointed: _Store
+    """The pointers' keys, of all tokens."""
 
-    @property
-    def parts(self) -> list[Scores]:
-        return [array[: self.length] for array in self.buffers.arrays]
 
-    def extended(self, new: Sequence[Scores]) -> "Memory":
-        buffers, end = self.buffers, self.length + len(new[0])
-        if not buffers.claim(self.length, end):
-            buffers = _Buffers(self.parts, 2 * end + 256)
-            buffers.filled = end
-        for array, part in zip(buffers.arrays, new, strict=True):
-            array[self.length : end] = part
-        return Memory(buffers, end)
+def _by_store(roles: NDArray[np.int8]) -> list[NDArray[np.intp]]:
+    return [mask.nonzero()[0] for mask in (roles == SCHEMA, (roles != SCHEMA) & (roles != READOUT), roles == READOUT)]
 
 
 class Session:
@@ -105,11 +123,17 @@ class Session:
 
     def __init__(self, graph: bytes, tables: Tables, threads: int) -> None:
         self._graph, self._tables, self._threads = graph, tables, threads
+        self._readout_words = lru_cache(64)(lambda ids: tables.embed(np.frombuffer(ids, np.int32).reshape(-1, WORDS)))
         self._sessions = {threads: self._open(threads)}
         self._lock, self._running, self._crowded_until = Lock(), 0, 0.0
         shapes = {put.name: put.shape for put in self._sessions[threads].get_inputs()}
-        self._past, self._recent = past_names(sum(name.startswith("recent_") for name in shapes) // 2)
-        self._empty = Memory.of([np.empty((0, *shapes[name][1:]), np.float32) for name in self._past])
+        parts = sum(name.startswith("said_") for name in shapes)
+        self._names = [f"{source}_{part}" for source in SOURCES for part in range(parts)]
+        layers, pointed = (
+            _Store(np.empty((count, 0, *shapes[name][1:]), np.float32))
+            for count, name in ((parts, "said_0"), (1, "pointed"))
+        )
+        self._empty = Memory(np.empty(0, np.int8), layers, layers, layers, pointed)
 
     def _open(self, threads: int) -> Any:
         runtime = onnxruntime()
@@ -118,6 +142,8 @@ class Session:
         # Both would keep memory for the longest turn ever seen.
         options.enable_mem_pattern = options.enable_cpu_mem_arena = False
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        # Without VNNI, the quickest int8 product overflows. This makes such processors take an exact one.
+        options.add_session_config_entry("session.x64quantprecision", "1")
         return runtime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])
 
     @contextmanager
@@ -145,26 +171,53 @@ class Session:
         prompt_rows: NDArray[np.int64],
         memory: Memory | None,
     ) -> tuple[Scores, Scores, Memory]:
-        memory, new, tables = memory or self._empty, len(tokens), self._tables
-        words, past = int(readouts[0]) if len(readouts) else new, memory.parts
-        unseen = min(memory.length, int(attention[:words].any(0).argmax()))
+        """`tokens` are of the schema alone, or one turn's words and then its readouts."""
+        memory, tables, slots = memory or self._empty, self._tables, len(readouts)
+        words, new = len(tokens) - slots, len(memory.roles) + np.arange(len(tokens))
+        schema, said, earlier = _by_store(memory.roles)
+        unseen = int(np.append(attention[:words].any(0)[said], True).argmax())
+        turns = len(earlier) // max(slots, 1)
+        own = attention[readouts[:, None], earlier.reshape(turns, slots).T]
+        shared = attention[words:].take(np.concatenate([schema, said, new]), 1)
+        by_slot = memory.readouts.rows.reshape(len(memory.said.rows), turns, slots, *memory.said.rows.shape[2:])
         inputs = {
-            "states": tables.embed(tokens),
+            "states": self._embedded(tokens, words),
             "prompts": prompts,
             "prompt_rows": prompt_rows,
             "readouts": readouts.astype(np.int64),
-            "word_bias": tables.attention_bias.take(attention[:words, unseen:], 1),
-            "readout_bias": tables.attention_bias.take(attention[words:], 1),
-            "row_split": np.array([words, new - words]),
-            "word_split": np.array([memory.length - unseen, new]),
-            "readout_split": np.array([memory.length, new]),
-            **dict(zip(self._past, past, strict=True)),
-            **{name: part[unseen:] for name, part in zip(self._recent, past, strict=False)},
+            "word_bias": tables.attention_bias.take(attention[:words].take(np.concatenate([said[unseen:], new]), 1), 1),
+            "readout_bias": tables.attention_bias.take(np.concatenate([shared, own], 1), 1),
+            "row_split": np.array([words, slots]),
+            "word_split": np.array([len(said) - unseen, len(new)]),
+            "readout_split": np.array([len(schema), len(said), len(new), turns]),
+            "pointed": memory.pointed.rows[0],
         }
+        sources = chain(memory.schema.rows, memory.said.rows, memory.said.rows[:, unseen:], by_slot)
         with self._fitting_session() as session:
-            fixed, pointers, *added = session.run(None, inputs)
-        setting, removing, inside = pointers + tables.pointer_bias.take(attention[readouts] // DISTANCES, 1)
-        return np.concatenate([fixed, setting, removing], 1), inside, memory.extended(added)
+            fixed, pointers, *added, pointed = session.run(None, inputs | dict(zip(self._names, sources, strict=True)))
+        setting, removing, inside = pointers + tables.pointer_bias.take(attention[words:] // DISTANCES, 1)
+        memory = memory._replace(
+            roles=np.concatenate([memory.roles, tokens["role"]]), pointed=memory.pointed.extended([pointed])
+        )
+        if slots:
+            memory = memory._replace(
+                said=memory.said.extended([part[:words] for part in added]),
+                readouts=memory.readouts.extended([part[words:] for part in added]),
+            )
+        else:
+            memory = memory._replace(schema=memory.schema.extended(added))
+        return np.concatenate([fixed, setting, removing], 1), inside, memory
+
+    def _embedded(self, tokens: Tokens, words: int) -> Scores:
+        """Only a readout sums several words, and always the same."""
+        states: Scores = self._tables.segments[tokens["segments"].T].sum(0)
+        states[:words] += self._tables.embed(tokens["words"][:words, :1])
+        states[words:] += self._readout_words(tokens["words"][words:].tobytes())
+        return states
 
     def recall(self, memory: Memory, kept: NDArray[np.intp]) -> Memory:
-        return Memory.of([part[kept] for part in memory.parts], len(kept))
+        """`kept` has all of the schema, and whole turns."""
+        _, said, readouts = (np.isin(places, kept) for places in _by_store(memory.roles))
+        pairs = (memory.said, said), (memory.readouts, readouts), (memory.pointed, kept)
+        stores = (_Store(np.ascontiguousarray(store.rows[:, some])) for store, some in pairs)
+        return Memory(memory.roles[kept], memory.schema, *stores)
