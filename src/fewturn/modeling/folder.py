@@ -15,7 +15,6 @@ from safetensors.numpy import load, save
 
 from fewturn.errors import FewturnError, require_format
 from fewturn.formats.documents import file_sha256, read_json
-from fewturn.formats.folder import side_file
 from fewturn.outputs import CARD_FILE, SIDE_FILE
 
 ADAPTER_WEIGHTS = "adapter_model.safetensors"
@@ -39,8 +38,8 @@ def write_model(draft: Path, side: Mapping[str, Any], weights: Mapping[str, Weig
 def kind_of(folder: Path) -> str | None:
     """What fewturn wrote there, if anything."""
     try:
-        return side_file(folder).get("kind")
-    except FewturnError:
+        return str(read_json(folder / SIDE_FILE)["kind"]) if (folder / SIDE_FILE).is_file() else None
+    except (FewturnError, KeyError, TypeError):
         return None
 
 
