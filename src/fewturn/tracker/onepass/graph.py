@@ -53,6 +53,7 @@ def tables_of(network: Network, dtype: str = "float32") -> Tables:
             segments=_array(network.segment_vectors()),
             attention_bias=_array(network.bias_table()),
             pointer_bias=_array(network.pointer_table().T),
+            overflow_probe=np.frombuffer(_overflow_probe(), np.uint8),
         )
 
 
@@ -87,11 +88,15 @@ def graph_of(network: Network, dtype: str) -> bytes:
         for name, shape in shapes.items()
     ]
     outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in (*scores, *added, key)]
-    opsets = [helper.make_opsetid("", 23), helper.make_opsetid(_ORT, 1)]
-    model = helper.make_model(helper.make_graph(graph.nodes, "fewturn", inputs, outputs), opset_imports=opsets)
-    model.ir_version = 11
-    model.graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in graph.constants.items())
-    return model.SerializeToString()
+    return graph.serialized(inputs, outputs)
+
+
+def _overflow_probe() -> bytes:
+    """A graph of no inputs whose result is 0 unless this processor's int8 products overflow."""
+    graph, shape = _Builder(True), (16, 16)
+    product = graph.MatMulInteger(np.full(shape, 255, np.uint8), np.full(shape, 127, np.int8))
+    error = graph.Sub(product, np.int32(16 * 255 * 127))
+    return graph.serialized([], [helper.make_tensor_value_info(error, TensorProto.INT32, None)])
 
 
 def _attention(graph: "_Builder", layer: Any, states: str, depth: int) -> tuple[str, str, str]:
@@ -199,6 +204,13 @@ class _Builder:
         results = [f"{name}_out{place}" for place in range(outputs)]
         self.nodes.append(helper.make_node(operator, given, results, name, **settings))
         return results
+
+    def serialized(self, inputs: list[Any], outputs: list[Any]) -> bytes:
+        opsets = [helper.make_opsetid("", 23), helper.make_opsetid(_ORT, 1)]
+        model = helper.make_model(helper.make_graph(self.nodes, "fewturn", inputs, outputs), opset_imports=opsets)
+        model.ir_version = 11
+        model.graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in self.constants.items())
+        return model.SerializeToString()
 
     def split(self, whole: str, sizes: str, axis: int, parts: int) -> list[str]:
         return self._node("Split", (whole, sizes), parts, {"axis": axis})

@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 from threading import Lock
 from typing import Any, NamedTuple
@@ -20,6 +20,8 @@ from fewturn.tracker.onepass.layout import DISTANCES, READOUT, SCHEMA, WORDS, To
 SOURCES = ("schema", "said", "recent", "own")
 """The graph takes earlier keys and values from each of these, for each layer."""
 _SPARE_ROWS = 512
+_USUAL_TOKENS = 192
+"""The working memory of a longer turn is given back, and not kept for the next."""
 _CROWDED_SECONDS = 1.0
 """For this long after two calls have overlapped, each call takes one core."""
 
@@ -50,6 +52,8 @@ class Tables(NamedTuple):
     """[heads, relations * distances]"""
     pointer_bias: Scores
     """[3, relations]"""
+    overflow_probe: NDArray[np.uint8]
+    """The bytes of a tiny graph, whose result is not 0 on a processor whose quickest int8 product overflows."""
 
     def embed(self, words: NDArray[np.int32]) -> Scores:
         """[tokens, words] to [tokens, features]"""
@@ -118,11 +122,25 @@ def _by_store(roles: NDArray[np.int8]) -> list[NDArray[np.intp]]:
     return [mask.nonzero()[0] for mask in (roles == SCHEMA, (roles != SCHEMA) & (roles != READOUT), roles == READOUT)]
 
 
+def _open(graph: bytes, threads: int, overflows: bool = False) -> Any:
+    options = onnxruntime().SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = threads, 3
+    options.enable_mem_pattern = False  # it would keep a plan for each length of turn
+    options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # An exact product in place of one that overflows. It is slower, even where there is no need of it.
+    options.add_session_config_entry("session.x64quantprecision", str(int(overflows)))
+    return onnxruntime().InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
 class Session:
     """The `run` and `recall` of `engine.Runtime`. Its results are the same bits on any number of threads."""
 
     def __init__(self, graph: bytes, tables: Tables, threads: int) -> None:
-        self._graph, self._tables, self._threads = graph, tables, threads
+        overflows = bool(_open(tables.overflow_probe.tobytes(), 1).run(None, {})[0].any())
+        self._open, self._tables, self._threads = partial(_open, graph, overflows=overflows), tables, threads
+        self._tidying = onnxruntime().RunOptions()
+        self._tidying.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         self._readout_words = lru_cache(64)(lambda ids: tables.embed(np.frombuffer(ids, np.int32).reshape(-1, WORDS)))
         self._sessions = {threads: self._open(threads)}
         self._lock, self._running, self._crowded_until = Lock(), 0, 0.0
@@ -134,17 +152,6 @@ class Session:
             for count, name in ((parts, "said_0"), (1, "pointed"))
         )
         self._empty = Memory(np.empty(0, np.int8), layers, layers, layers, pointed)
-
-    def _open(self, threads: int) -> Any:
-        runtime = onnxruntime()
-        options = runtime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = threads, 3
-        # Both would keep memory for the longest turn ever seen.
-        options.enable_mem_pattern = options.enable_cpu_mem_arena = False
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        # Without VNNI, the quickest int8 product overflows. This makes such processors take an exact one.
-        options.add_session_config_entry("session.x64quantprecision", "1")
-        return runtime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])
 
     @contextmanager
     def _fitting_session(self) -> Iterator[Any]:
@@ -175,7 +182,7 @@ class Session:
         memory, tables, slots = memory or self._empty, self._tables, len(readouts)
         words, new = len(tokens) - slots, len(memory.roles) + np.arange(len(tokens))
         schema, said, earlier = _by_store(memory.roles)
-        unseen = int(np.append(attention[:words].any(0)[said], True).argmax())
+        unseen = int(np.append(attention[:words].max(0)[said] > 0, True).argmax())
         turns = len(earlier) // max(slots, 1)
         own = attention[readouts[:, None], earlier.reshape(turns, slots).T]
         shared = attention[words:].take(np.concatenate([schema, said, new]), 1)
@@ -193,8 +200,10 @@ class Session:
             "pointed": memory.pointed.rows[0],
         }
         sources = chain(memory.schema.rows, memory.said.rows, memory.said.rows[:, unseen:], by_slot)
+        inputs |= zip(self._names, sources, strict=True)
         with self._fitting_session() as session:
-            fixed, pointers, *added, pointed = session.run(None, inputs | dict(zip(self._names, sources, strict=True)))
+            *found, pointed = session.run(None, inputs, self._tidying if len(new) > _USUAL_TOKENS else None)
+        fixed, pointers, *added = found
         setting, removing, inside = pointers + tables.pointer_bias.take(attention[words:] // DISTANCES, 1)
         memory = memory._replace(
             roles=np.concatenate([memory.roles, tokens["role"]]), pointed=memory.pointed.extended([pointed])
