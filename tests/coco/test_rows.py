@@ -17,7 +17,7 @@ from fewturn.dialogues.rows import iter_dialogues
 from fewturn.formats.write import write_file
 from fewturn.tracker.generative.examples import slot_examples
 from fewturn.tracker.generative.topics import Topics
-from fewturn.tracker.job import training_rows
+from fewturn.tracker.job import read_shots
 
 pytestmark = pytest.mark.usefixtures("plain")
 
@@ -44,7 +44,7 @@ def test_combinations_decide_what_is_added(trips):
 
 def taught(rows):
     """The user's utterance of each turn that training learns the day from, as often as it does."""
-    dialogues = list(iter_dialogues(training_rows(rows, None, None)))
+    dialogues = read_shots(rows, None, None).dialogues
     schema = infer_schema(dialogues)
     examples = (e for d in dialogues for e in slot_examples(d, schema, Topics("train", schema, dialogues), (), 2))
     return [example.query.window[-1].text for example in examples if example.query.slot == "train-day"]

@@ -12,7 +12,7 @@ from fewturn import FewturnError, Tracker, load_dataset
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.evaluation.checks import involving
 from fewturn.formats.write import write_dialogues, write_file
-from fewturn.tracker.job import training_rows
+from fewturn.tracker.job import read_shots
 from fewturn.tracker.updates import Update
 
 LOGS = [
@@ -80,7 +80,7 @@ def test_only_the_checked_dialogues_are_learnt_and_scored(track, caplog, first, 
         rows[0]["labels checked"], rows[1]["labels checked"], rows[1]["boat-name"] = first, second, "Ines (Unsure) Roy"
 
     edit(path := track("draft.csv"), check)
-    for rows in (training_rows(load_dataset(path), None, None), involving(load_dataset(path), ["boat"])):
+    for rows in (read_shots(load_dataset(path), None, None).rows(), involving(load_dataset(path), ["boat"])):
         [kept] = iter_dialogues(rows)
         assert kept.turns[1].state == {"boat-kind": ("kayak",), "boat-day": ("monday",), "boat-name": ("Ines Roy",)}
     assert "Left out 1 draft that" in caplog.text

@@ -94,6 +94,15 @@ def test_adding_a_slot_leaves_the_prompts_of_the_others(shots, base):
     assert vectors(grown)["bikeshop-colour/layer/0"].any()
 
 
+def test_a_new_domain_starts_from_the_slots_of_the_same_name(shots, base):
+    earlier = train(shots, base=base, steps=2)
+    old = next(name for name, vector in vectors(earlier).items() if vector.any() and name.endswith("/layer/0"))
+    slot = old.removeprefix("bikeshop-").removesuffix("/layer/0")
+    new = vectors(train(None, schema={"garage": {slot: {}, "plate": {}}}, init=earlier))
+    np.testing.assert_equal(new[f"garage-{slot}/layer/0"], vectors(earlier)[old])
+    assert not new["garage-plate/layer/0"].any()
+
+
 @pytest.mark.parametrize(
     ("said", "choices"),
     [

@@ -62,7 +62,7 @@ def comprehension_rows(dialogue: Dialogue, schema: Schema, spans: Mapping[str, S
     """
     said = (pair for turn in dialogue.turns for pair in zip(SPEAKERS, (turn.system, turn.user), strict=True))
     context, starts = write_context(said)
-    mentions = spans or {fact.slot: fact.source or next(iter(fact.spans), None) for fact in align(dialogue, schema)}
+    mentions = spans or {one.slot: one.source or next(iter(one.spans), None) for one in align(dialogue, schema)}
     rows = []
     for slot, values in _final_state(dialogue).items():
         span = mentions.get(slot)

@@ -13,7 +13,7 @@ from fewturn.formats.schema_file import SchemaSource
 from fewturn.modeling.checkpoints import keeping_finished_runs
 from fewturn.scoring.score import check_profile, score
 from fewturn.scoring.scores import FAMILIAR, Scores
-from fewturn.tracker.job import training_rows
+from fewturn.tracker.job import read_shots
 from fewturn.tracker.tracker import Tracker
 from fewturn.tracker.training import train
 from fewturn.tracker.transfer import starting_adapter
@@ -38,7 +38,7 @@ def cross_validate(
     are left out, since they may hold values of any dialogue. `settings` go to `train`.
     """
     check_profile(profile)
-    dataset = training_rows(dataset, domain, schema)
+    dataset = read_shots(dataset, domain, schema).rows()
     parts: dict[str, list[int]] = {}
     for row, dialogue in enumerate(iter_dialogues(dataset)):
         if not dialogue.method and not dialogue.source_digests:

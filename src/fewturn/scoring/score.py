@@ -108,10 +108,10 @@ def check_profile(profile: str) -> None:
         raise unknown("profile", profile, PROFILES)
 
 
-def values_by_slot(dataset: Dataset) -> dict[str, set[str]]:
-    """Every value in the labels of `dataset`, as `score` takes them for `seen`."""
+def values_by_slot(data: Dataset | list[Dialogue]) -> dict[str, set[str]]:
+    """Every value in the labels of `data`, as `score` takes them for `seen`."""
     found: defaultdict[str, set[str]] = defaultdict(set)
-    for dialogue in iter_dialogues(dataset):
+    for dialogue in data if isinstance(data, list) else iter_dialogues(data):
         require_labels([dialogue], "telling seen values from unseen ones")
         for turn in dialogue.turns:
             for slot, values in (turn.state or {}).items():

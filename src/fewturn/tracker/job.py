@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from datasets import Dataset, DatasetDict
 
@@ -13,17 +14,27 @@ from fewturn.dialogues.model import Dialogue, domains_in, find_domain, require_l
 from fewturn.dialogues.respelling import respelled
 from fewturn.dialogues.rows import is_comprehension, iter_dialogues, to_dataset, without_drafts
 from fewturn.dialogues.schema import Schema
-from fewturn.dialogues.shots import select_domain
 from fewturn.dialogues.splits import pick_split
 from fewturn.errors import FewturnError
 from fewturn.formats.schema_file import SchemaSource, read_schema
 from fewturn.tracker.adapter import Adapter, Training
 
 
+class Shots(NamedTuple):
+    dialogues: list[Dialogue]
+    metadata: Metadata
+    """With the declared schema of their own domains."""
+    lineage: Lineage
+    """Of the dialogues as they were given, so that the values of other domains are masked too."""
+
+    def rows(self) -> Dataset:
+        return to_dataset(self.dialogues, self.metadata)
+
+
 @dataclass(frozen=True)
 class Job:
-    rows: Dataset
     dialogues: list[Dialogue]
+    metadata: Metadata
     schema: Schema
     """Complete: what was declared, and what the dialogues show."""
     typed: frozenset[str]
@@ -41,6 +52,11 @@ class Job:
     record: Training
     """So far as it is known before training."""
 
+    def rows(self, domain: str) -> Dataset:
+        """One domain's dialogues, as an augmenter takes them."""
+        own = (dialogue.restricted([domain]) for dialogue in self.dialogues if dialogue.involves(domain))
+        return to_dataset(own, replace(self.metadata, schema=self.metadata.schema.restricted([domain])))
+
     def sizes(self) -> list[int]:
         """The real dialogues of each domain."""
         return [count_real(d for d in self.dialogues if d.involves(name)) for name in self.schema.domains]
@@ -56,8 +72,8 @@ def methods_of(augment: str | Sequence[str] | None) -> list[str]:
     return [method.strip() for name in names for method in name.split("+") if method.strip() != "none"]
 
 
-def training_rows(data: Dataset | DatasetDict | None, domain: str | None, schema: SchemaSource | None) -> Dataset:
-    """The rows to learn from, checked, with the declared schema of their own domains."""
+def read_shots(data: Dataset | DatasetDict | None, domain: str | None, schema: SchemaSource | None) -> Shots:
+    """The dialogues to learn from, checked."""
     if data is None:
         return _schema_alone(read_schema(schema, domain), domain)
     dataset = pick_split(data, "learn")
@@ -65,10 +81,12 @@ def training_rows(data: Dataset | DatasetDict | None, domain: str | None, schema
         raise FewturnError("These are comprehension rows, which train a reader. Use `fewturn reader train`.")
     dataset = without_drafts(dataset, "training")
     given = read_schema(schema, domain)
+    dialogues = whole = list(iter_dialogues(dataset))
     if domain is not None:
-        require_labels(iter_dialogues(dataset.take(min(1, len(dataset)))), "training")
-        dataset = select_domain(dataset, domain)
-    dialogues = list(iter_dialogues(dataset))
+        require_labels(whole[:1], "training")
+        domain = find_domain(domain, {name for dialogue in whole for name in dialogue.domains})
+        whole = [dialogue for dialogue in whole if dialogue.involves(domain)]
+        dialogues = [dialogue.restricted([domain]) for dialogue in whole]
     require_labels(dialogues, "training")
     check_lengths(dialogues)
     labelled = domains_in(turn for dialogue in dialogues for turn in dialogue.turns)
@@ -87,21 +105,15 @@ def training_rows(data: Dataset | DatasetDict | None, domain: str | None, schema
     facts = about(dataset)
     declared = (facts.schema | given).restricted(domains)
     kept = count_history_once(respelled([dialogue.restricted(domains) for dialogue in dialogues], declared))
-    return to_dataset(kept, replace(facts, schema=declared))
-
-
-def training_lineage(data: Dataset | DatasetDict | None, kept: Sequence[Dialogue]) -> Lineage:
-    """Of the `kept` dialogues as they were given, so that the values of other domains are masked too."""
     ids = {dialogue.id for dialogue in kept}
-    return (
-        Lineage() if data is None else Lineage.of(d for d in iter_dialogues(pick_split(data, "learn")) if d.id in ids)
-    )
+    return Shots(kept, replace(facts, schema=declared), Lineage.of(d for d in whole if d.id in ids))
 
 
-def _schema_alone(given: Schema, domain: str | None) -> Dataset:
+def _schema_alone(given: Schema, domain: str | None) -> Shots:
     if not given:
         raise FewturnError("With no dialogues, a schema must say what to track. Give dialogues or a schema.")
-    return to_dataset([], Metadata(given if domain is None else given.restricted([find_domain(domain, given.domains)])))
+    own = given if domain is None else given.restricted([find_domain(domain, given.domains)])
+    return Shots([], Metadata(own), Lineage())
 
 
 def among(slots: Collection[str], schema: Schema) -> frozenset[str]:

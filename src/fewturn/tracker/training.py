@@ -8,10 +8,7 @@ from typing import Any
 from datasets import Dataset, DatasetDict
 from pydantic import BaseModel
 
-from fewturn.dialogues.about import about
-from fewturn.dialogues.digests import Lineage
 from fewturn.dialogues.inference import infer_schema
-from fewturn.dialogues.rows import iter_dialogues
 from fewturn.errors import FewturnError
 from fewturn.formats.schema_file import SchemaSource
 from fewturn.modeling.backbone import Backbone
@@ -20,7 +17,7 @@ from fewturn.tracker import loading, transfer
 from fewturn.tracker.adapter import Adapter, Base, Training
 from fewturn.tracker.generative import training as generative
 from fewturn.tracker.generative.layout import PromptOptions
-from fewturn.tracker.job import Job, among, methods_of, training_lineage, training_rows
+from fewturn.tracker.job import Job, among, methods_of, read_shots
 from fewturn.tracker.onepass import training as onepass
 from fewturn.tracker.onepass.base import DialogueBase
 from fewturn.tracker.tracker import Tracker
@@ -66,16 +63,14 @@ def train(
     if any(number is not None and not number > 0 for number in (batch_size, copies, learning_rate)) or (steps or 0) < 0:
         raise FewturnError("The batch size, copies and learning rate must be above 0, and the steps 0 or more.")
     options, methods = PromptOptions.of(prompts), methods_of(augment)
-    given, dataset = dataset, training_rows(dataset, domain, schema)
-    facts = about(dataset)
+    dialogues, facts, lineage = read_shots(dataset, domain, schema)
     typed = [name for name, slot in facts.schema.items() if slot.type or slot.pattern]
     start = None if init is None else transfer.starting_adapter(init, base, device=device, dtype=dtype)
     if start:
-        dataset = transfer.with_inherited_slots(start, dataset)
+        dialogues, facts = transfer.with_inherited_slots(start, dialogues, facts)
         typed += start.typed
-    dialogues = list(iter_dialogues(dataset))
-    full = infer_schema(dialogues, about(dataset).schema)
-    lineage = training_lineage(given, dialogues) | (start.lineage if start else Lineage())
+        lineage |= start.lineage
+    full = infer_schema(dialogues, facts.schema)
     record = Training(
         dialogues=len(dialogues),
         augment=methods if dialogues else [],
@@ -88,12 +83,12 @@ def train(
         digests=sorted(lineage.digests),
     )
     settings = methods, copies, drills, steps, batch_size, learning_rate, dtype, resume
-    job = Job(dataset, dialogues, full, among(typed, full), start, *settings, record)
+    job = Job(dialogues, facts, full, among(typed, full), start, *settings, record)
     default = loading.GENERATIVE_BASE if _generative_only(options) else loading.DEFAULT_BASE
     adapter = _trained(job, start.base if start else loading.load_base(base or default, device, dtype), options)
     adapter.training.seconds = round(adapter.training.seconds + time.monotonic() - started, 1)
     adapter.local_lineage = lineage
-    adapter.seen = None if start else values_by_slot(dataset)  # what an earlier adapter saw is not known
+    adapter.seen = None if start else values_by_slot(dialogues)  # what an earlier adapter saw is not known
     return Tracker([adapter])
 
 

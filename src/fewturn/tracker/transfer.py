@@ -4,12 +4,9 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from datasets import Dataset
-
-from fewturn.dialogues.about import about
-from fewturn.dialogues.model import domain_of, name_of
+from fewturn.dialogues.about import Metadata
+from fewturn.dialogues.model import Dialogue, domain_of, name_of
 from fewturn.dialogues.respelling import respelled
-from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
 from fewturn.tracker.adapter import Adapter, Base, SourceAdapter
@@ -29,12 +26,11 @@ def starting_adapter(init: str | Path | Tracker, base: str | Path | Base | None,
         return load_adapters(folder, base=base, revision=None, **hardware)[0]
 
 
-def with_inherited_slots(start: Adapter, rows: Dataset) -> Dataset:
-    """`rows` with the slots that `start` has in their domains, under their own declared schema.
+def with_inherited_slots(start: Adapter, dialogues: list[Dialogue], facts: Metadata) -> tuple[list[Dialogue], Metadata]:
+    """The dialogues with the slots that `start` has in their domains, under their own declared schema.
 
     Letter case tells no slots apart, and a declared spelling wins.
     """
-    facts, dialogues = about(rows), list(iter_dialogues(rows))
     domains = [*facts.schema.domains, *(domain for dialogue in dialogues for domain in dialogue.domains)]
     spelled = {name.casefold(): name for name in (*facts.schema.domains, *facts.schema)}
 
@@ -43,7 +39,7 @@ def with_inherited_slots(start: Adapter, rows: Dataset) -> Dataset:
         return spelled.get(name.casefold(), f"{spelled.get(domain.casefold(), domain)}-{name_of(name)}")
 
     schema = Schema({respell(name): slot for name, slot in start.schema.restricted(domains).items()}) | facts.schema
-    return to_dataset(respelled(dialogues, schema), replace(facts, schema=schema))
+    return respelled(dialogues, schema), replace(facts, schema=schema)
 
 
 def origins(start: Adapter) -> list[SourceAdapter]:

@@ -86,10 +86,10 @@ def _record(dialogue: Dialogue, schema: Schema) -> Record:
 def _spans(dialogue: Dialogue, schema: Schema) -> dict[tuple[int, str], _Spans]:
     """Where each value of a slot that is not categorical was set, by turn and speaker."""
     spans: dict[tuple[int, str], _Spans] = defaultdict(dict)
-    for fact in align(dialogue, schema):
-        if fact.source and (fact.slot not in schema or schema[fact.slot].type != "categorical"):
-            span = {"slot": _name(fact.slot), "start": fact.source.start, "exclusive_end": fact.source.end}
-            spans[fact.source.turn, fact.source.speaker].setdefault(domain_of(fact.slot), []).append(span)
+    for update in align(dialogue, schema):
+        if update.source and (update.slot not in schema or schema[update.slot].type != "categorical"):
+            span = {"slot": _name(update.slot), "start": update.source.start, "exclusive_end": update.source.end}
+            spans[update.source.turn, update.source.speaker].setdefault(domain_of(update.slot), []).append(span)
     return spans
 
 

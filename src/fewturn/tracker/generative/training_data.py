@@ -10,7 +10,6 @@ from fewturn.augmentation.run import augment
 from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.rows import iter_dialogues
 from fewturn.dialogues.schema import Schema, Slot
-from fewturn.dialogues.shots import select_domain
 from fewturn.tracker.generative.conventions import LabelConventions
 from fewturn.tracker.generative.drills import Drills
 from fewturn.tracker.generative.examples import QueryExample, draw, slot_examples, topic_examples
@@ -41,7 +40,7 @@ def training_examples(
     made: list[Dialogue] = []
     drills: list[Dialogue] = []
     if job.methods:
-        rows = select_domain(job.rows, domain) if shots else job.rows
+        rows = job.rows(domain)
         made = _augmented(rows, shots, schema, similar, job, count, rng) if shots else []
         if job.drills:
             augmenter = Drills(rows, schema=schema, similar=similar, topics=topics, conventions=conventions)

@@ -1,11 +1,13 @@
 """An adapter's vectors, and the tokens that each is added to."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fewturn.dialogues.model import name_of
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
 from fewturn.tracker.onepass.layout import READOUT, SCHEMA, Tokens, choices_of
@@ -37,6 +39,16 @@ def plan(schema: Schema, layers: int, width: int, max_numbers: int = MAX_NUMBERS
     for kind in kinds:
         names += kind if len(names) + len(kind) <= room else []
     return names
+
+
+def inherited(start: Prompts, names: Sequence[str]) -> NDArray[np.float32]:
+    """For each name its vector in `start`, or else the mean for slots of that name in other domains, or else zeros."""
+    alike = defaultdict(list)
+    for name, vector in zip(map(str.casefold, start.names), start.vectors, strict=True):
+        alike[name].append(vector)
+        alike[f"-{name_of(name)}"].append(vector)
+    zeros = [np.zeros_like(start.vectors[0])]
+    return np.stack([np.mean(alike[n] or alike[f"-{name_of(n)}"] or zeros, 0) for n in map(str.casefold, names)])
 
 
 class PromptRows:

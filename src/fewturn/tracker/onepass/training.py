@@ -11,14 +11,13 @@ import numpy as np
 from fewturn.augmentation.run import augment
 from fewturn.dialogues.model import Dialogue
 from fewturn.dialogues.rows import iter_dialogues
-from fewturn.dialogues.shots import select_domain
 from fewturn.terminal import counted
 from fewturn.tracker.job import Job
 from fewturn.tracker.onepass.adapter import OnePassAdapter, public_schema
 from fewturn.tracker.onepass.base import DialogueBase
 from fewturn.tracker.onepass.conventions import with_implied_labels
 from fewturn.tracker.onepass.layout import CONTEXT_TURNS
-from fewturn.tracker.onepass.prompts import Prompts, plan
+from fewturn.tracker.onepass.prompts import Prompts, inherited, plan
 from fewturn.tracker.onepass.tuning import tune
 
 log = logging.getLogger(__name__)
@@ -47,8 +46,7 @@ def train_adapter(job: Job, base: DialogueBase, max_numbers: int) -> OnePassAdap
     names = plan(schema, base.layers, base.width, max_numbers)
     vectors = np.zeros((len(names), base.width), np.float32)
     if isinstance(job.start, OnePassAdapter):
-        trained = dict(zip(map(str.casefold, job.start.prompts.names), job.start.prompts.vectors, strict=True))
-        vectors = np.stack([trained.get(name.casefold(), zeros) for name, zeros in zip(names, vectors, strict=True)])
+        vectors = inherited(job.start.prompts, names)
     if steps:
         size, slots = f"{vectors.size:,}", counted(len(schema), "slots")
         log.info("Training %s numbers for %s on %s (%s)", size, slots, base.name, base.device)
@@ -66,7 +64,7 @@ def _stream(job: Job, rng: Random) -> Iterator[Dialogue]:
     """The given dialogues and augmented ones, shuffled again and again."""
     pool = list(job.dialogues)
     for domain in job.schema.domains if job.methods else ():
-        rows = select_domain(job.rows, domain)
+        rows = job.rows(domain)
         copies = job.copies * len(rows) if job.copies else max(POOL - len(rows), min(len(rows), 5 * POOL))
         if copies > 0:
             schema = job.schema.restricted([domain])
