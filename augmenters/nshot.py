@@ -12,6 +12,7 @@ from datasets import Dataset
 from fewturn.augmentation.chunks import Chunk, Notation
 from fewturn.augmentation.contract import Augmenter, Origin, for_domain
 from fewturn.augmentation.delexicalize import cut, digressions
+from fewturn.augmentation.invent import pick
 from fewturn.augmentation.realize import Realizer
 from fewturn.augmentation.sampler import ValueSampler
 from fewturn.dialogues.model import Dialogue, name_of
@@ -93,7 +94,7 @@ def _functions(dialogue: Dialogue, pool: ValueSampler) -> Iterator[tuple[tuple[t
 
 def _pick(choices: list[Link], used: set[int], flags: int, rng: Random) -> Link | None:
     if choices:  # the first try nearly always fits, which spares a pass over all choices
-        link = choices[int(rng.random() * len(choices))]
+        link = pick(choices, rng)
         if link.number not in used and link.chunk.effect.allows(flags):
             return link
     fitting = [link for link in choices if link.number not in used and link.chunk.effect.allows(flags)]

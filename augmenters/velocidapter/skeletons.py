@@ -9,6 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from fewturn.augmentation.chunks import Chunk, Effect, Mark, Notation, expand, is_silent, utterances
 from fewturn.augmentation.contract import Origin
+from fewturn.augmentation.invent import pick
 from fewturn.dialogues.model import name_of
 from fewturn.dialogues.schema import Schema
 from fewturn.errors import FewturnError
@@ -35,9 +36,10 @@ class Menu(Generic[_T]):
     def __init__(self, weighted: Sequence[tuple[_T, float]]) -> None:
         self.items = [item for item, _ in weighted]
         self.sums = list(accumulate(weight for _, weight in weighted))
+        self.total, self.last = self.sums[-1] if weighted else 0.0, len(weighted) - 1
 
     def pick(self, rng: Random) -> _T:
-        return self.items[bisect(self.sums, rng.random() * self.sums[-1], hi=len(self.sums) - 1)]
+        return self.items[bisect(self.sums, rng.random() * self.total, 0, self.last)]
 
 
 class Grammar:
@@ -116,7 +118,7 @@ class Grammar:
             if len(self._menus) > _MAX_MENUS:
                 self._menus.clear()
             fitting = [
-                ((effect, options), options.sums[-1])
+                ((effect, options), options.total)
                 for effect, options in self.choices[kind].items()
                 if effect.allows(flags) and (not wanted or effect.on & wanted)
             ]
@@ -128,15 +130,16 @@ class Grammar:
         chosen: list[ChunkOption] = []
         used: set[int] = set()
         flags = turns = 0
-        target = rng.randint(*self.length)
-        detours, changes = rng.choice(_DETOURS) + target // 8, _MAX_CHANGES
+        target = pick(range(self.length[0], self.length[1] + 1), rng)
+        detours, changes = pick(_DETOURS, rng) + target // 8, _MAX_CHANGES
         menu = self._menu("openings", 0, 0)
         while menu.items and turns < MAX_TURNS:
             effect, options = menu.pick(rng)
             option, fills = options.pick(rng), effect.on & self.filled & ~flags
             detours -= bool(chosen) and not fills
             if fills or option.entry not in used:
-                used |= {option.entry} if chosen else set()
+                if chosen:
+                    used.add(option.entry)
                 chosen.append(option)
                 flags, turns = effect.after(flags), turns + len(option.chunk.turns)
             # A chunk that fills a slot which is filled already is a change of mind.

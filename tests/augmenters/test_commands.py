@@ -82,7 +82,7 @@ def digest(rows):
 # When one of these changes, so must the `version` of its loading script.
 @pytest.mark.parametrize(
     ("config", "expected"),
-    [("taxi", "0bd976b4481e23c5"), ("restaurant", "51394fda2ed1daa0"), ("hotel-mrc", "bc2884c4e05080a3")],
+    [("taxi", "62ef114c8ef5853d"), ("restaurant", "5041348ba78a895a"), ("hotel-mrc", "5989c8d8d755f5e1")],
 )
 def test_the_velocidapter_corpora_need_no_download_and_keep_their_rows(config, expected):
     corpus = load_dataset("velocidapter", config)

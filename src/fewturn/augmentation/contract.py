@@ -5,6 +5,7 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from random import Random
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -111,11 +112,8 @@ class Augmenter(ABC):
         """A dialogue that names the real ones whose text it uses. Its id comes from its text, whatever the case."""
         if not (self.comprehension or turns[-1].user):
             turns = turns[:-1]  # a last word of the system's belongs in a context, but it is no turn
-        ids: dict[str, None] = {}
-        digests: dict[str, None] = {}
-        for source in dict.fromkeys(self.origin(s) if isinstance(s, Dialogue) else s for s in sources):
-            ids |= dict.fromkeys(source.ids)
-            digests |= dict.fromkeys(source.digests)
+        origins = dict.fromkeys([s if isinstance(s, Origin) else self.origin(s) for s in sources])
+        ids, digests = (dict.fromkeys(chain(*part)) for part in zip(((), ()), *origins, strict=True))
         text = "\n".join([f"{turn.system.strip()}\n{turn.user.strip()}" for turn in turns]).lower()
         name = f"{self.name}-{hashlib.sha256(f'{domains}{text}'.encode()).hexdigest()[:16]}"
         return Synthetic(name, domains, turns, self.name, tuple(ids), tuple(digests))

@@ -1,10 +1,11 @@
 """Invented values, each in the shape of an example."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from random import Random
 from string import ascii_lowercase, ascii_uppercase, digits
+from typing import TypeVar
 
 from fewturn.augmentation import lexicon
 from fewturn.augmentation.lexicon import COMPANY_WORDS, FUNCTION_WORDS, PLACE_WORDS, STREET_WORDS, TITLES
@@ -15,9 +16,16 @@ _WORD = re.compile(r"[^\W_]+(?:['’][^\W\d]{2,})?")
 _CODE_PREFIX = re.compile(r"\W*[A-Za-z]+(?=\W?\d{4})")
 _PHONE_PREFIX = re.compile(r"\D*(?:\d\D*){3}(?=(?:\d\D*){6})")
 
+_T = TypeVar("_T")
+
+
+def pick(items: Sequence[_T], rng: Random) -> _T:
+    """`rng.choice` in a third of the time."""
+    return items[int(rng.random() * len(items))]
+
 
 def surname(rng: Random) -> str:
-    return rng.choice(lexicon.names("last"))
+    return pick(lexicon.names("last"), rng)
 
 
 def name_roles(words: list[str]) -> list[str]:
@@ -42,8 +50,8 @@ def venue(example: str, rng: Random) -> str:
     """A name for a place. An article at its start and a word such as "hotel" at its end stay."""
     words = example.split()
     kind = words[-1:] if len(words) > 1 and words[-1].lower() in PLACE_WORDS | STREET_WORDS else []
-    first = rng.choice(lexicon.QUALITIES).title() if rng.random() < 0.6 else surname(rng)
-    rest = [rng.choice(lexicon.THINGS).title()] * (rng.random() < (0.5 if kind else 0.85))
+    first = pick(lexicon.QUALITIES, rng).title() if rng.random() < 0.6 else surname(rng)
+    rest = [pick(lexicon.THINGS, rng).title()] * (rng.random() < (0.5 if kind else 0.85))
     article = words[:1] if words[0].lower() == "the" else []
     return " ".join([*article, first, *rest, *(word.title() for word in kind)])
 
@@ -103,8 +111,8 @@ def email(example: str, rng: Random) -> str:
 
 def clock_time(rng: Random) -> str:
     """HH:MM, mostly by day and on the quarter hour."""
-    hour = rng.randrange(7, 23) if rng.random() < 0.85 else rng.randrange(24)
-    return f"{hour:02}:{rng.choice((0, 15, 30, 45)) if rng.random() < 0.85 else rng.randrange(0, 60, 5):02}"
+    hour = pick(range(7, 23), rng) if rng.random() < 0.85 else rng.randrange(24)
+    return f"{hour:02}:{pick((0, 15, 30, 45), rng) if rng.random() < 0.85 else rng.randrange(0, 60, 5):02}"
 
 
 def calendar_date(rng: Random, months: int = 12) -> str:

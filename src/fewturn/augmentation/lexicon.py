@@ -62,7 +62,8 @@ def known_names(kind: str) -> frozenset[str]:
 def names(kind: str) -> tuple[str, ...]:
     """The `male`, `female` or `last` names that are no common word."""
     listed = _people("last_names" if kind == "last" else f"first_names_{kind}")
-    return tuple(name for name in listed if name.lower() not in common_words() | PLACE_WORDS | STREET_WORDS)
+    words = common_words() | PLACE_WORDS | STREET_WORDS
+    return tuple(name for name in listed if name.lower() not in words)
 
 
 def gender_of(word: str) -> str:

@@ -1,11 +1,13 @@
 """Filling a sequence of chunks with values. Text, states and spans all come from the same placeholders."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
 from fewturn.augmentation import invent
 from fewturn.augmentation.chunks import Chunk, Line, Mark
+from fewturn.augmentation.invent import pick
 from fewturn.augmentation.sampler import ValueSampler
 from fewturn.augmentation.surface import LEADS, ONE, after_one, before, spell
 from fewturn.dialogues.align import Span, Speaker
@@ -83,7 +85,7 @@ class _Writer:
 
     def _say(self, line: Line, speaker: Speaker) -> str:
         text, one = "", False
-        for part in line[int(self.rng.random() * len(line))] if len(line) > 1 else line[0]:
+        for part in pick(line, self.rng) if len(line) > 1 else line[0]:
             if isinstance(part, str):
                 if one:
                     if (agreeing := after_one(part)) is None:
@@ -91,7 +93,7 @@ class _Writer:
                     part, one = agreeing, False
                 text += part
             elif part.op == "fill":
-                words = self.rng.choice(self.realizer.fillers[part.slot])
+                words = pick(self.realizer.fillers[part.slot], self.rng)
                 text = before(text, words) + words
             elif part.op == "code":
                 make = invent.email if "@" in part.detail else invent.code
@@ -152,7 +154,7 @@ class _Writer:
             del self.state[slot], self.labels[slot]
 
     def _set(self, slot: str, said: Said) -> None:
-        if self._breaks(slot, said[0]):
+        if slot in self.sampler.constraints.slots and self._breaks(slot, said[0]):
             raise _NoValue
         if slot in self.current:
             self.earlier[slot] = self.current[slot]
@@ -162,39 +164,38 @@ class _Writer:
 
     def _breaks(self, slot: str, value: str) -> bool:
         """Two values that one chunk spells out are as their source had them."""
-        constraints = self.sampler.constraints
-        if slot not in constraints.slots:
-            return False
-        broken = constraints.violations(self.labels | {slot: value})
+        broken = self.sampler.constraints.violations(self.labels | {slot: value})
         return any(slot in pair and not self.written.issuperset(pair) for pair in broken)
 
     def _fresh(self, mark: Mark, distractor: bool = False) -> Said:
         """A value that the dialogue has not used, and if possible one that its fixed text does not name."""
-        slot, found = mark.slot, None
-        rivals = self.realizer.rivals[slot]
+        slot, found, found_key = mark.slot, None, ""
+        rivals, free = self.realizer.rivals[slot], distractor or slot not in self.sampler.constraints.slots
         for value in self._candidates(mark, distractor):
             key = normalize(value)
-            if (rivals, key) not in self.taken and (distractor or not self._breaks(slot, value)):
-                found = value
+            if (rivals, key) not in self.taken and (free or not self._breaks(slot, value)):
+                found, found_key = value, key
                 if not self.fixed.issuperset(key.split()):
                     break
         if found is None:
             raise _NoValue
-        self.taken.add((rivals, normalize(found)))
+        self.taken.add((rivals, found_key))
         self.drawn.append((slot, found))
         return found, _recased(found) if slot in self.realizer.recased and self.rng.random() < _RECASED else found
 
     def _candidates(self, mark: Mark, distractor: bool) -> Iterator[str]:
         listed = distractor and self.realizer.distractors.get(mark.slot)
-        closed = not (listed or mark.like) and self.sampler.is_closed(mark.slot)
-        for _ in range(2 if closed else _ATTEMPTS):
-            if value := self.rng.choice(listed) if listed else self.sampler.draw(mark.slot, self.rng, mark.like):
-                yield value
-        if closed and (known := self.sampler.known[mark.slot]):
+        if listed or mark.like or not self.sampler.is_closed(mark.slot):
+            for _ in range(_ATTEMPTS):
+                if value := pick(listed, self.rng) if listed else self.sampler.draw(mark.slot, self.rng, mark.like):
+                    yield value
+        elif known := self.sampler.known[mark.slot]:
+            yield pick(known, self.rng)
             start = int(self.rng.random() * len(known))
             yield from known[start:] + known[:start]
 
 
+@lru_cache(maxsize=1 << 12)
 def _recased(value: str) -> str:
     if not value.isascii():  # other scripts can change their length with their case
         return value

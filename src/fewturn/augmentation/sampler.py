@@ -8,7 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from fewturn.augmentation.constraints import Constraints
-from fewturn.augmentation.invent import EXAMPLES, INVENTORS, calendar_date, clock_time, date, name_roles, venue
+from fewturn.augmentation.invent import EXAMPLES, INVENTORS, calendar_date, clock_time, date, name_roles, pick, venue
 from fewturn.augmentation.kinds import PRIVATE, QUANTITIES, kind_of, subject_of, words_in
 from fewturn.augmentation.lexicon import FUNCTION_WORDS, PLACE_WORDS
 from fewturn.augmentation.numerals import plain_value, with_number
@@ -110,9 +110,9 @@ class ValueSampler:
         if like and known and self.kind(slot, like) == "words":
             known = [entry.text for entry in self.fitting(slot, like, frozenset(["any"]))] or [like]
         if slot in self._closed or known is None:
-            return known[int(rng.random() * len(known))] if known else None
+            return pick(known, rng) if known else None
         for _ in range(_ATTEMPTS):
-            value = self._like(slot, rng.choice(known) if known else "", rng)
+            value = self._like(slot, pick(known, rng) if known else "", rng)
             if self.admits(slot, value):
                 return value
         return next((value for value in known if self.kind(slot, value) not in PRIVATE), None)
@@ -120,7 +120,7 @@ class ValueSampler:
     def _like(self, slot: str, example: str, rng: Random) -> str:
         declared = self.schema[slot]
         if declared.type == "day":
-            return cased_like(example, rng.choice(WEEKDAYS))
+            return cased_like(example, pick(WEEKDAYS, rng))
         if not example:
             kind = self.kind_of_slot(slot)
             limits = (declared.min, declared.max, None)
@@ -147,7 +147,7 @@ class ValueSampler:
             numbers = self.numbers_near(slot, plain_value(kind, form) or Decimal(1))
             form = form if kind == "number" or plain_value(kind, form) != 1 else EXAMPLES[kind]
             self._near[slot, example] = [with_number(form, n) for n in numbers if n != 1 or kind == "number"]
-        return rng.choice(self._near[slot, example] or [example])
+        return pick(self._near[slot, example] or [example], rng)
 
     def donor(self, slot: str, value: str) -> Dialogue | None:
         """The dialogue that a drawn value was copied from."""

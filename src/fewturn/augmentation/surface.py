@@ -29,6 +29,7 @@ def _english() -> Any:
     return inflect.engine()
 
 
+@lru_cache(maxsize=1 << 14)
 def cased_like(example: str, text: str) -> str:
     """`text` in lower case, in capitals, or with the initial capitals of `example`, as that is written."""
     if example.islower():
@@ -42,6 +43,7 @@ def cased_like(example: str, text: str) -> str:
     return " ".join(part[:1].upper() + part[1:] for part in text.split(" "))
 
 
+@lru_cache(maxsize=1 << 14)
 def spell(value: str, like: str) -> str:
     """`value` in the manner of the mention `like`: its letter case, a number in words, or the 12-hour clock."""
     if not value[0].isdigit():
