@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
-from transformers.utils import logging as transformers_logging
 
 from fewturn.errors import FewturnError, unknown
 
@@ -59,6 +58,8 @@ def pick_dtype(device: torch.device, name: str | None = None) -> torch.dtype:
 @contextmanager
 def quiet_loading() -> Iterator[None]:
     """Hide the loading bar and the notes on tied weights that transformers prints for sound checkpoints."""
+    from transformers.utils import logging as transformers_logging
+
     level = transformers_logging.get_verbosity()
     hook = transformers_logging.set_tqdm_hook(lambda make, args, kwargs: make(*args, **{**kwargs, "disable": True}))
     transformers_logging.set_verbosity_error()

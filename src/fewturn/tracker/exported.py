@@ -5,21 +5,17 @@ from typing import Literal, get_args
 from weakref import WeakValueDictionary
 
 from pydantic import BaseModel, PositiveInt
-from tokenizers import Tokenizer
 
 from fewturn.errors import FewturnError
 from fewturn.modeling.folder import ModelFolder, kind_of
 from fewturn.tracker import storage
 from fewturn.tracker.adapter import Adapter
+from fewturn.tracker.onepass.prepared import GRAPH, Prepared
 from fewturn.tracker.onepass.record import BaseRecord
-from fewturn.tracker.onepass.session import Session, Tables, usable_cores
-from fewturn.tracker.onepass.tokenizing import Speller
+from fewturn.tracker.onepass.session import Session, usable_cores
 
 FORMAT = 1
 KIND = "export"
-GRAPH = "model.onnx"
-TABLES = "tables.safetensors"
-TOKENIZER = "tokenizer.json"
 
 Dtype = Literal["int8", "float32"]
 DTYPES = get_args(Dtype)
@@ -51,13 +47,11 @@ class ExportedBase(Session):
     """It keeps the name and fingerprint of the base that it was made from, whose adapters it runs."""
 
     def __init__(self, folder: ModelFolder, record: Record) -> None:
-        tables = Tables(**{"word_scales": None} | folder.weights(TABLES))  # type: ignore[arg-type]
+        graph, tables, self.speller = Prepared.read(folder)
         self.cores: int | None = (cores := usable_cores())
-        super().__init__(folder.content(GRAPH), tables, cores)
-        self.speller = Speller(Tokenizer.from_buffer(folder.content(TOKENIZER)))
+        super().__init__(graph, tables, cores)
         self.name, self.fingerprint, self.hardware = record.base_model, record.base_fingerprint, ("cpu", record.dtype)
         self.t5, self.temperature, self.has_read = record.base.base_model, record.base.temperature, record.base.has_read
-        self.layers, self.width = record.layers, int(tables.words.shape[1])
 
 
 def _open(path: Path, name: str) -> ModelFolder:

@@ -13,12 +13,11 @@ from fewturn.errors import FewturnError, unknown
 from fewturn.hub.cards import render
 from fewturn.loading.names import model_name
 from fewturn.modeling import wordings
-from fewturn.modeling.folder import Weights, write_model
+from fewturn.modeling.folder import write_model
 from fewturn.outputs import Inputs, replace_folder
 from fewturn.tracker import exported, storage
 from fewturn.tracker.adapter import Adapter
 from fewturn.tracker.onepass.base import DialogueBase
-from fewturn.tracker.onepass.graph import graph_of, tables_of
 
 REQUIREMENTS = "requirements.txt"
 NEEDED = (
@@ -45,11 +44,7 @@ def export(adapters: Sequence[Adapter], folder: str | Path, dtype: str = "int8",
         layers=base.layers,
         adapters=len(adapters),
     )
-    files: dict[str, Weights | bytes] = {
-        exported.GRAPH: graph_of(base.network, dtype),
-        exported.TABLES: {n: t for n, t in tables_of(base.network, dtype)._asdict().items() if t is not None},
-        exported.TOKENIZER: base.speller.tokenizer.to_str().encode(),
-    }
+    files = base.prepare(dtype).files()
     places = [Path(folder, exported.adapter_folder(number)) for number in range(len(adapters))]
     with replace_folder(folder, exported.KIND, inputs) as draft:
         for adapter, place in zip(adapters, places, strict=True):

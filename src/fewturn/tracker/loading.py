@@ -27,7 +27,6 @@ def load_base(base: str | Path | Base, device: str | None = None, dtype: str | N
         return base
     if exported.is_one(path := Path(surviving(base)).expanduser()):
         return exported.load_base(path, str(base), device, dtype)
-    from fewturn.modeling.backbone import Backbone
     from fewturn.tracker.onepass.base import KIND, DialogueBase
 
     folder = base_folder(base)
@@ -35,17 +34,20 @@ def load_base(base: str | Path | Base, device: str | None = None, dtype: str | N
         return DialogueBase.load(folder, str(base), own_device(device), dtype)
     if str(base).startswith("fewturn/") and not folder.exists():
         raise unknown("built-in base", str(base), shipped.base_names())
+    from fewturn.modeling.backbone import Backbone
+
     return Backbone.load(base, own_device(device), dtype)
 
 
 def base_folder(base: str | Path) -> Path:
     """Where a dialogue-trained base of that name would be. One on the Hub is pulled."""
+    folder = shipped.base_folder(str(base)) or Path(surviving(base)).expanduser()
+    if folder.exists() or str(base).startswith("fewturn/"):
+        return folder
     from fewturn.hub.pull import file_of_model, pull
 
-    folder = shipped.base_folder(str(base)) or Path(surviving(base)).expanduser()
-    if folder.exists() or str(base).startswith("fewturn/") or not (side := file_of_model(str(base), SIDE_FILE)):
-        return folder
-    return pull(str(base), "model") if kind_of(side.parent) == "base" else folder
+    side = file_of_model(str(base), SIDE_FILE)
+    return pull(str(base), "model") if side and kind_of(side.parent) == "base" else folder
 
 
 def load_adapters(

@@ -146,6 +146,7 @@ class Session:
         self._lock, self._running, self._crowded_until = Lock(), 0, 0.0
         shapes = {put.name: put.shape for put in self._sessions[threads].get_inputs()}
         parts = sum(name.startswith("said_") for name in shapes)
+        self.layers, self.width = parts // 2, int(tables.words.shape[1])
         self._names = [f"{source}_{part}" for source in SOURCES for part in range(parts)]
         layers, pointed = (
             _Store(np.empty((count, 0, *shapes[name][1:]), np.float32))
