@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
-from fewturn.augmentation.lexicon import FUNCTION_WORDS
 from fewturn.augmentation.surface import cased_like, splice
-from fewturn.dialogues.inference import is_yes_no, words_of
-from fewturn.dialogues.model import Dialogue, domain_of, name_of
+from fewturn.dialogues.inference import is_yes_no
+from fewturn.dialogues.model import Dialogue, domain_of
 from fewturn.dialogues.normalize import is_implicit
 from fewturn.dialogues.schema import Schema
 
+from .cues import Cues
 from .filters import Mentions, match_values
 from .goals import Goal, goal_at
-from .sites import Site, sites_of
+from .sites import Site, sentences_in, sites_of
 from .values import NewValues, is_yes
 
 _LONGEST = 220
@@ -24,7 +24,6 @@ _PLAIN_KINDS = {"terse", "several", "unasked", "accept", "yesno"}
 """A turn of another kind, such as a correction, does more than a goal can ask for."""
 _JOINED, _SWAPPED, _UNDESCRIBED = 0.5, 0.6, 0.15
 _MOST_VALUES = 4
-_SENTENCE = re.compile(r"\S.*?(?:[.?!](?= )|$)")
 _REPLY = re.compile(r"(?:(?:yes|no|sure|ok|okay|great|well|oh|thanks|hi|hello)\b(?:,? please)?[,!]? )*", re.IGNORECASE)
 
 
@@ -83,8 +82,9 @@ class Variations:
     def __init__(self, examples: Sequence[TurnExample], source: NewValues, rng: Random) -> None:
         self.source, self.rng = source, rng
         self.sentences: dict[str, list[TurnExample]] = defaultdict(list)
+        cues = Cues(source.pool)
         for example in examples:
-            if example.system and (sentence := _sentence(example)) and _stands_alone(sentence):
+            if example.system and (sentence := _sentence(example)) and _stands_alone(sentence, cues):
                 self.sentences[example.domain].append(sentence)
 
     def of(self, example: TurnExample) -> TurnExample:
@@ -129,29 +129,16 @@ def _as_written(example: TurnExample, slot: str) -> str:
     return next((t for t in written if t.lower() == value.lower() and example.schema[slot].type == "open"), value)
 
 
-def _stems(text: str) -> set[str]:
-    return {word[:4] for word in re.findall(r"[^\W\d]{3,}", text.lower()) if word not in FUNCTION_WORDS}
-
-
-def _stands_alone(example: TurnExample) -> bool:
-    """Whether each value shows its slot with no question before it: by the slot's own words, or by its very kind."""
-    words = {name: _stems(f"{words_of(name_of(name))} {slot.description}") for name, slot in example.schema.items()}
-    for name, value in example.values.items():
-        slot, rivals = example.schema[name], {other: own for other, own in example.schema.items() if other != name}
-        if slot.type in ("categorical", "boolean"):
-            telling = is_yes_no(slot) or not (value.isdecimal() or any(value in r.values for r in rivals.values()))
-        else:
-            telling = slot.type not in ("open", "number", *(rival.type for rival in rivals.values()))
-        if not (telling or _stems(example.wording) & words[name].difference(*(words[rival] for rival in rivals))):
-            return False
-    return True
+def _stands_alone(example: TurnExample, cues: Cues) -> bool:
+    """Whether each value shows its slot with no question before it."""
+    needed = (cues.of(slot, value) for slot, value in example.values.items() if not is_yes_no(example.schema[slot]))
+    return all(not cue.words or cue.is_named(example.wording) for cue in needed)
 
 
 def _sentence(example: TurnExample) -> TurnExample | None:
     """The example cut to the one sentence that says all its values, less any "yes" before it."""
-    for sentence in _SENTENCE.finditer(example.user) if all(example.mentions.values()) else ():
-        reply = _REPLY.match(sentence[0])
-        start, end = sentence.start() + (reply.end() if reply else 0), sentence.end()
+    for start, end in sentences_in(example.user, example.places) if all(example.mentions.values()) else ():
+        start = reply.end() if (reply := _REPLY.match(example.user, start, end)) else start
         if all(start < a and b <= end for a, b in example.places):
             mentions = {slot: [(a - start, b - start) for a, b in own] for slot, own in example.mentions.items()}
             text = example.user[start].upper()[0] + example.user[start + 1 : end]
@@ -162,7 +149,7 @@ def _sentence(example: TurnExample) -> TurnExample | None:
 def _followed_by(first: TurnExample, second: TurnExample) -> TurnExample:
     """`second` takes the place of whatever sentences follow the last value of `first`."""
     last = max((end for _, end in first.places), default=1)
-    text = first.user[: next((s.end() for s in _SENTENCE.finditer(first.user) if s.end() >= last), None)]
+    text = first.user[: next((end for _, end in sentences_in(first.user) if end >= last), None)]
     text += " " if text[-1] in ".?!" else ". "
     later = {slot: [(a + len(text), b + len(text)) for a, b in own] for slot, own in second.mentions.items()}
     return replace(first, user=text + second.user, values=first.values | second.values, mentions=first.mentions | later)

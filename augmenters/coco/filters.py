@@ -1,8 +1,9 @@
 """The two filters: a value match against slots that were left out, and the classifier's against slots not asked for."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from fewturn.dialogues.align import find
 from fewturn.dialogues.inference import is_yes_no, words_of
@@ -13,16 +14,13 @@ from fewturn.dialogues.schema import Schema, Slot
 from fewturn.dialogues.spellings import NUMBER_WORDS, times_in
 
 from .goals import Goal
-from .sites import overlap
+from .sites import overlap, sentences_in
 from .topics import names_any, topic_of
 from .values import is_yes
 
-if TYPE_CHECKING:
-    from fewturn.tracker.updates import Update
-
 Mentions = dict[str, list[Range]]
 
-_CONFIDENT = 0.7
+_CONFIDENT = 0.8
 _CLAUSE_END = re.compile(r"[.,;!?](?!\d)|\b(?:but|just|only|though|as long as)\b", re.IGNORECASE)
 _DENIED_BEFORE = re.compile(
     r"\b(?:not|never|without|cannot|except|dont|doesnt|instead of|(?:rather|other) than)\b(?! later| earlier)"
@@ -45,24 +43,23 @@ _EMPTY_WORDS = {"has", "have", "add", "are", "with", "for", "the", "allowed", "a
 
 
 class Detection(NamedTuple):
-    """A value that the classifier finds, and its place if the user quotes it. No value takes the slot's back."""
+    """A value that the classifier finds, and its place if the user quotes it.
+
+    An empty value takes the slot's back. It is None from a classifier that finds places alone.
+    """
 
     slot: str
-    value: str
+    value: str | None
     start: int = 0
     end: int = 0
     confidence: float = 1.0
 
-    @classmethod
-    def of(cls, update: "Update") -> "Detection":
-        place = update.source[2:] if update.source and update.source.speaker == "user" else (0, 0)
-        return cls(update.slot, update.value if update.action in ("set", "add") else "", *place, update.confidence)
-
     def means(self, value: str) -> bool:
-        return normalize(self.value) == normalize(value) or (is_yes(self.value) and is_yes(value))
+        found = self.value or ""
+        return normalize(found) == normalize(value) or (is_yes(found) and is_yes(value))
 
     def changes(self, held: State) -> bool:
-        if not self.value:
+        if self.value == "":
             return self.slot in held
         return not any(self.means(item) for value in held.get(self.slot, ()) for item in (value, *split_items(value)))
 
@@ -84,6 +81,23 @@ def match_values(goal: Goal, text: str, schema: Schema) -> Mentions | None:
     if any(_is_denied(rest, place) for place in said) or _names_more(goal, rest, schema):
         return None
     return mentions if all(names_any(words, text) for words in goal.topics) else None
+
+
+def trimmed(goal: Goal, text: str, schema: Schema) -> str:
+    """`text` less each later sentence that adds nothing of the goal, since beam search likes to run on."""
+    wanted = Counter(normalize(value) for slot, value in goal.values.items() if not is_yes_no(schema[slot]))
+    features = [slot for slot in goal.values if is_yes_no(schema[slot])]
+
+    def worth(words: str) -> int:
+        said = sum(min(len(find(value, words)), count) for value, count in wanted.items())
+        said += sum(bool(find_feature(slot, schema[slot], words)) for slot in features)
+        return said + sum(names_any(topic, words) for topic in goal.topics)
+
+    kept = ""
+    for start, end in sentences_in(text, [place for value in goal.values.values() for place in find(value, text)]):
+        if not kept or worth(f"{kept} {text[start:end]}") > worth(kept):
+            kept = f"{kept} {text[start:end]}".lstrip()
+    return kept if worth(kept) == worth(text) else text
 
 
 def stutters(goal: Goal, text: str, mentions: Mentions) -> bool:
@@ -148,21 +162,23 @@ def _names_more(goal: Goal, rest: str, schema: Schema) -> bool:
 def is_confirmed(goal: Goal, text: str, mentions: Mentions, detections: Iterable[Detection], whole: bool) -> bool:
     """Whether the classifier finds nothing beyond the goal and, if `whole`, all of it with confidence.
 
-    On a value that it gives to the right slot, it may give it to others too: a new schema's slots can look alike.
+    Unless `whole`, it may give a value to other slots beside the right one: a new schema's slots can look alike.
     An offer that is neither repeated nor found needs a word of assent.
     """
 
     def owners(found: Detection) -> set[str]:
-        return {
-            slot for slot, own in mentions.items() if any(overlap(place, (found.start, found.end)) for place in own)
-        }
+        quoted = {s for s, own in mentions.items() if any(overlap(place, (found.start, found.end)) for place in own)}
+        return quoted | {s for s, value in goal.values.items() if not is_implicit(value) and found.means(value)}
 
     def is_right(found: Detection) -> bool:
-        return found.slot in goal.values and (found.means(goal.values[found.slot]) or found.slot in owners(found))
+        if found.slot not in goal.values:
+            return False
+        unplaced = found.value is None and not owners(found)
+        return unplaced or found.means(goal.values[found.slot]) or found.slot in owners(found)
 
     changes = [found for found in detections if is_right(found) or found.changes(goal.held)]
     right = {found.slot for found in changes if is_right(found)}
-    if not all(is_right(found) or owners(found) & right for found in changes):
+    if not all(is_right(found) or (not whole and owners(found) & right) for found in changes):
         return False
     if whole:
         return {found.slot for found in changes if is_right(found) and found.confidence >= _CONFIDENT} == set(

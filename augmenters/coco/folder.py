@@ -11,11 +11,12 @@ from fewturn.modeling.folder import ModelFolder, Weights, write_model
 
 KIND = "coco"
 FORMAT = 2
-"""Format 1 also holds a trained classifier, which is not read."""
+"""Format 1 also holds a trained classifier, which is used in place of a base."""
 SHIPPED = Path(__file__).parent / "shipped"
-CLASSIFIER = "fewturn/base"
-GENERATOR, WEIGHTS, EXTRAS = "generator", "adapter_model.safetensors", "extras.safetensors"
-"""The generator's folder and files. The extras are its vocabulary."""
+BASE = "fewturn/base"
+GENERATOR, CLASSIFIER = "generator", "classifier"
+WEIGHTS, EXTRAS = "adapter_model.safetensors", "extras.safetensors"
+"""The files in each part's folder. The extras are the generator's vocabulary, or the classifier's head."""
 
 
 class TrainingRun(BaseModel):
@@ -31,7 +32,7 @@ class CoCoRecord(BaseModel):
     format: int = FORMAT
     base_model: str
     base_fingerprint: str
-    classifier_base: str = CLASSIFIER
+    classifier_base: str = BASE
     data: str
     dialogues: int
     domains: list[str]
@@ -42,6 +43,7 @@ class CoCoRecord(BaseModel):
     license: str
     credit: str
     generator: TrainingRun
+    classifier: TrainingRun | None = None
 
 
 def locate(models: str | Path | None) -> Path:
@@ -69,4 +71,4 @@ def write_folder(folder: Path, record: CoCoRecord, weights: Mapping[str, Weights
         "tags": ["fewturn", "task-oriented-dialogue", "data-augmentation"],
     }
     card = render(KIND, metadata, record=record, base=base, classifier=classifier)
-    write_model(folder, record.model_dump(), weights, card)
+    write_model(folder, record.model_dump(exclude_none=True), weights, card)

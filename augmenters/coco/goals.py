@@ -10,6 +10,7 @@ from fewturn.dialogues.normalize import is_implicit, is_time, join_items, normal
 from fewturn.dialogues.schema import Schema
 
 from .combinations import Partners
+from .cues import Cue
 from .sites import Site
 from .values import NewValues, is_yes
 
@@ -33,12 +34,16 @@ class Goal:
     """Groups of words that show a domain. The user must say one of each."""
     held: State = field(default_factory=dict)
     """The history's values. To agree to one again changes nothing."""
+    history: tuple[tuple[str, str], ...] = ()
+    """What the system and the user said in each earlier turn."""
+    cues: dict[str, Cue] = field(default_factory=dict)
 
 
 def goal_at(site: Site, values: dict[str, str]) -> Goal:
     accepted = (slot for slot in values if slot in site.updates and site.is_protected(slot) and not site.said(slot))
     labels = (item for turn in site.dialogue.turns for own in (turn.state or {}).values() for item in _items(own))
-    return Goal(site.turn.system, values, frozenset(accepted), tuple(dict.fromkeys(labels)), held=site.held)
+    others = tuple(dict.fromkeys(labels))
+    return Goal(site.turn.system, values, frozenset(accepted), others, held=site.held, history=site.history)
 
 
 def _items(values: Values) -> list[str]:

@@ -1,24 +1,22 @@
 """The generator and the classifier behind the cache."""
 
 import hashlib
-import json
 import os
 from collections.abc import Callable, Hashable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import fewturn
-from fewturn.dialogues.model import Turn
-from fewturn.dialogues.schema import Schema
 
+from . import tracking
 from .cache import remembered
 from .filters import Detection
-from .folder import EXTRAS, GENERATOR, WEIGHTS, locate, open_folder, read_record
+from .folder import CLASSIFIER, EXTRAS, GENERATOR, WEIGHTS, locate, open_folder, read_record
 from .prompts import Case, GeneratorInput
 
 if TYPE_CHECKING:
-    from fewturn.tracker.tracker import Tracker
+    from fewturn.tracker.adapter import Base
 
 _AT_ONCE = 512
 _PROCESS = os.getpid()
@@ -31,11 +29,15 @@ class Models:
     def __init__(self, folder: str | Path | None = None, device: str | None = None, dtype: str | None = None) -> None:
         self.folder, self.device, self.dtype = locate(folder), device, dtype
         self.record = read_record(self.folder)
-        code = (Path(__file__).parent / "neural" / f"{module}.py" for module in ("lora", "generator", "beams"))
-        stored = (open_folder(self.folder).content(f"{GENERATOR}/{file}") for file in (WEIGHTS, EXTRAS))
-        content = b"".join([f"{self.record.base_fingerprint}{dtype}".encode(), *stored, *map(Path.read_bytes, code)])
-        self.version = hashlib.sha256(content).hexdigest()[:16]
+        self.version = self._version(GENERATOR, "generator", "beams")
         """The generator's."""
+        self._classifier = self.record.classifier and self._version(CLASSIFIER, "classifier")
+
+    def _version(self, part: str, *modules: str) -> str:
+        code = (Path(__file__).parent / "neural" / f"{module}.py" for module in ("lora", *modules))
+        stored = (open_folder(self.folder).content(f"{part}/{file}") for file in (WEIGHTS, EXTRAS))
+        content = [f"{self.record.base_fingerprint}{self.dtype}".encode(), *stored, *map(Path.read_bytes, code)]
+        return hashlib.sha256(b"".join(content)).hexdigest()[:16]
 
     def write(self, requests: Sequence[GeneratorInput]) -> list[list[str]]:
         """The beams for each request, best first. The generator loads at the first one that the cache lacks."""
@@ -49,30 +51,27 @@ class Models:
         return _ask(self.version, requests, answer)
 
     def detect(self, cases: Sequence[Case]) -> list[list[Detection]]:
-        """What a tracker of each case's schema finds in its one exchange."""
-
-        def tracker(case: Case) -> "Tracker":
-            _mind_forks()
-            return _tracker(case.schema, self.record.classifier_base, self.device, self.dtype)
-
-        def answer(new: list[Case]) -> list[list[Detection]]:
-            found: dict[Case, list[Detection]] = {}
-            for schema in dict.fromkeys(case.schema for case in new):
-                own = [case for case in new if case.schema == schema]
-                tracked = tracker(own[0]).conversations([[Turn(case.system, case.user)] for case in own])
-                found |= {case: list(map(Detection.of, one.updates[0])) for case, one in zip(own, tracked, strict=True)}
-            return [found[case] for case in new]
-
+        """What the folder's own classifier finds in each case, or else a tracker of the case's schema."""
         if not cases:
             return []
-        base = tracker(cases[0]).base
-        version = f"{fewturn.__version__} {base.fingerprint} {base.hardware}"
+        _mind_forks()
+        answer: Callable[[list[Case]], list[list[Detection]]]
+        if version := self._classifier:
+            from .neural.loading import load_classifier
+
+            answer = load_classifier(self.folder, version, self.device, self.dtype).answer
+        else:
+            base = _base(self.record.classifier_base, self.device, self.dtype)
+            version = f"{fewturn.__version__} {base.fingerprint} {base.hardware} {tracking.LEAST_CHANCE}"
+            answer = partial(tracking.detect, base)
         return [[Detection(*item) for item in found] for found in _ask(version, cases, answer)]
 
 
-@lru_cache(maxsize=32)
-def _tracker(schema: str, base: str, device: str | None, dtype: str | None) -> "Tracker":
-    return fewturn.Tracker.from_schema(Schema.from_dict(json.loads(schema)), base=base, device=device, dtype=dtype)
+@lru_cache(maxsize=1)
+def _base(name: str, device: str | None, dtype: str | None) -> "Base":
+    from fewturn.tracker.loading import load_base
+
+    return load_base(name, device, dtype)
 
 
 def _mind_forks() -> None:

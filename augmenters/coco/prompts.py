@@ -33,23 +33,33 @@ class Case(NamedTuple):
     user: str
     schema: str
     """As JSON."""
+    history: tuple[tuple[str, str], ...] = ()
 
 
 def request_for(goal: Goal, schema: Schema) -> GeneratorInput:
     lines: dict[str, list[str]] = {}
     values = {slot: "yes" if is_yes_no(schema[slot]) else value for slot, value in goal.values.items()}
     for slot, value in values.items():
-        name = words_of(name_of(slot))
-        description = " ".join((schema[slot].description or name).lower().rstrip(".?").split()[:_DESCRIPTION_WORDS])
+        name, description = slot_words(slot, schema)
         named = name if description == name else f"{name}, {description}"
         lines.setdefault(words_of(domain_of(slot)), []).append(f"{named} = {value}")
     text = " ".join(f"Goal for {domain}: {' | '.join(parts)}" for domain, parts in lines.items())
     needs: list[tuple[str, ...]] = []
     for slot in (slot for slot in values if slot not in goal.accepted):
         needs += feature_words(slot, schema[slot]) if is_yes_no(schema[slot]) else [(values[slot],)]
-    system = " ".join(goal.system.split()[-_SYSTEM_WORDS:])
-    return GeneratorInput(system, text, tuple(lines), (*needs, *goal.topics), tuple(values.values()))
+    needs += [cue.words for cue in goal.cues.values() if cue.words and not cue.own_leads]
+    return GeneratorInput(ending(goal.system), text, tuple(lines), (*needs, *goal.topics), tuple(values.values()))
 
 
-def case_for(system: str, user: str, schema: Schema) -> Case:
-    return Case(system, user, json.dumps(schema.to_dict()))
+def case_for(system: str, user: str, schema: Schema, history: tuple[tuple[str, str], ...] = ()) -> Case:
+    return Case(system, user, json.dumps(schema.to_dict()), history)
+
+
+def slot_words(slot: str, schema: Schema) -> tuple[str, str]:
+    """Its name and its description."""
+    name = words_of(name_of(slot))
+    return name, " ".join((schema[slot].description or name).lower().rstrip(".?").split()[:_DESCRIPTION_WORDS])
+
+
+def ending(system: str) -> str:
+    return " ".join(system.split()[-_SYSTEM_WORDS:])

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from random import Random
 from string import capwords
 from typing import NamedTuple
 
-from fewturn.dialogues.model import Dialogue, Turn, domain_of
+from fewturn.dialogues.model import Dialogue, Turn, domain_of, text_digest
 from fewturn.dialogues.schema import Schema
 
 from .combinations import count_partners
-from .filters import Mentions, is_confirmed, match_values, misnames, stutters
+from .cues import Cues
+from .filters import Mentions, is_confirmed, match_values, misnames, stutters, trimmed
 from .goals import MOST_ADDED, Goal, draw_goal, goal_at, state_after
 from .models import Models
 from .prompts import case_for, request_for
@@ -19,6 +21,8 @@ from .substitution import substitute
 from .topics import topics_to_name
 from .values import NewValues, Side
 
+_TRIES = 2
+"""The beams of a goal that the classifier reads. Later ones mostly fail for the same reason."""
 GENERATED, SUBSTITUTED = "generated", "substituted"
 
 
@@ -31,16 +35,23 @@ class Rewriter:
     """Slot combinations and in-domain values come from `dialogues`.
 
     On the test side the classifier need not find every value, or only turns that its base gets right would be left.
+    Nor need a format 1 folder's own, which finds few slots outside the domains that it has learnt.
     """
 
     def __init__(self, schema: Schema, dialogues: Sequence[Dialogue], values: str, side: Side, models: Models) -> None:
         self.schema, self.models = schema, models
         self.source = NewValues(schema, dialogues, values, side)
         self.partners = count_partners(schema, dialogues)
+        self.cues = Cues(self.source.pool, self.sites(dialogues))
 
     def goal(self, site: Site, combinations: str, seed: str, most: int = MOST_ADDED) -> Goal | None:
         goal = draw_goal(site, self.partners[combinations], self.partners["neutral"], self.source, Random(seed), most)
-        return goal and replace(goal, topics=topics_to_name(site, self.models.record.topics))
+        return goal and self.cued(site, goal)
+
+    def cued(self, site: Site, goal: Goal) -> Goal:
+        """With the words that must show its domains and its slots."""
+        topics = topics_to_name(site, self.models.record.topics)
+        return replace(goal, topics=topics, cues=self.cues.at(site, goal.values))
 
     def substituted(self, site: Site, seed: str) -> Rewritten | None:
         turn = substitute(site, self.source, Random(seed))
@@ -71,8 +82,7 @@ class Rewriter:
     def paraphrase(self, sites: Sequence[Site]) -> list[Rewritten | None]:
         """Each turn's own goal in new words; None where no beam passes, or the turn also withdraws a value."""
         own = [goal_at(site, {slot: update.values[0] for slot, update in site.updates.items()}) for site in sites]
-        topics = [topics_to_name(site, self.models.record.topics) for site in sites]
-        goals = [replace(goal, topics=words) for goal, words in zip(own, topics, strict=True)]
+        goals = list(map(self.cued, sites, own))
         return [
             Rewritten(replace(site.turn, user=text), GENERATED)
             if text and text != site.turn.user and state_after(site, goal, self.schema) == site.turn.state
@@ -94,12 +104,16 @@ class Rewriter:
         return replace(goal, values=values)
 
     def _matching(self, goal: Goal, texts: Iterable[str]) -> Iterator[tuple[str, Mentions]]:
-        for text in texts:
+        wordings: dict[str, str] = {}
+        for text in (trimmed(goal, text, self.schema) for text in texts):
+            wordings.setdefault(text_digest(text), text)
+        for text in wordings.values():
             mentions = match_values(goal, text, self.schema)
             if (
                 mentions is not None
                 and not stutters(goal, text, mentions)
                 and not misnames(text, mentions, self.schema)
+                and all(cue.is_shown(text, mentions[slot]) for slot, cue in goal.cues.items())
             ):
                 yield text, mentions
 
@@ -107,14 +121,15 @@ class Rewriter:
         """The best beam for each goal that passes both filters. The classifier reads no beam below that one."""
         beams = self.models.write([request_for(self._capitalised(goal), self.schema) for goal in goals])
         waiting = {
-            place: list(self._matching(goal, texts))
+            place: list(islice(self._matching(goal, texts), _TRIES))
             for place, (goal, texts) in enumerate(zip(goals, beams, strict=True))
         }
         slots = [self.schema.restricted(set(map(domain_of, goal.values))) for goal in goals]
+        whole = self.source.side == "train" and not self.models.record.classifier
         said: list[str | None] = [None] * len(goals)
         while best := {place: texts.pop(0) for place, texts in waiting.items() if texts and said[place] is None}:
-            cases = [case_for(goals[place].system, text, slots[place]) for place, (text, _) in best.items()]
+            cases = [case_for(goals[n].system, text, slots[n], goals[n].history) for n, (text, _) in best.items()]
             for (place, (text, mentions)), detections in zip(best.items(), self.models.detect(cases), strict=True):
-                if is_confirmed(goals[place], text, mentions, detections, whole=self.source.side == "train"):
+                if is_confirmed(goals[place], text, mentions, detections, whole=whole):
                     said[place] = text
         return said

@@ -1,11 +1,15 @@
 """The turns that can be altered, and what their text says of each value."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fewturn.dialogues.align import SlotUpdate, align, find
 from fewturn.dialogues.mentions import Range
 from fewturn.dialogues.model import Dialogue, State, Turn
 from fewturn.dialogues.schema import Schema
+
+_SENTENCE = re.compile(r"\S.*?(?:[.?!](?= )|$)")
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,10 @@ class Site:
     @property
     def turn(self) -> Turn:
         return self.dialogue.turns[self.index]
+
+    @property
+    def history(self) -> tuple[tuple[str, str], ...]:
+        return tuple((turn.system, turn.user) for turn in self.dialogue.turns[: self.index])
 
     @property
     def before(self) -> State:
@@ -61,6 +69,13 @@ def sites_of(dialogue: Dialogue, schema: Schema) -> list[Site]:
     """The turns, other than context, in which the user speaks and a value is set."""
     own = turns_of(dialogue, schema)[dialogue.context_turns :]
     return [site for site in own if site.updates and site.turn.user.strip()]
+
+
+def sentences_in(text: str, whole: Iterable[Range] = ()) -> list[Range]:
+    """None ends inside one of the `whole` places, as it would in "Dr. Lind"."""
+    for start, end in whole:
+        text = text[:start] + "X" * (end - start) + text[end:]
+    return [sentence.span() for sentence in _SENTENCE.finditer(text)]
 
 
 def overlap(one: Range, other: Range) -> bool:

@@ -46,7 +46,7 @@ class OnData(Run):
 
 
 class ClassifierRun(OnData):
-    """Every turn by itself. A slot is true where the turn's labels set or change it."""
+    """Every turn, after those before it. A slot is true where the turn's labels set or change it."""
 
     dialogues: int
 
@@ -57,7 +57,7 @@ class ClassifierRun(OnData):
         rewriter, dialogues = self.fitted()
         schema = rewriter.schema
         sites = [site for dialogue in dialogues[: self.dialogues] for site in turns_of(dialogue, schema)]
-        cases = [case_for(site.turn.system, site.turn.user, schema.restricted(site.dialogue.domains)) for site in sites]
+        cases = [case_for(s.turn.system, s.turn.user, schema.restricted(s.dialogue.domains), s.history) for s in sites]
         detections = enumerate(rewriter.models.detect(cases))
         found = {(n, one.slot) for n, own in detections for one in own if one.value and one.changes(sites[n].held)}
         true = {(n, slot) for n, site in enumerate(sites) for slot in site.updates}
@@ -85,7 +85,7 @@ class OutputsRun(OnData):
 
     def generated(self) -> list[tuple["Site", "Turn"]]:
         rewriter, dialogues = self.fitted()
-        sites = Random(0).sample(rewriter.sites(dialogues), self.turns)
+        sites = Random(1).sample(rewriter.sites(dialogues), self.turns)
         made = rewriter.rewrite([(site, f"{n}") for n, site in enumerate(sites)], "neutral")
         return [(site, new.turn) for site, new in zip(sites, made, strict=True) if new and new.path == "generated"]
 
@@ -130,15 +130,15 @@ class SpeedRun(Run):
 
 
 SETS = {
-    "everyday": ("Everyday, test domains", "test", (), 120),
-    "sgd": ("SGD, withheld services", "validation", ("Banks_2", "Events_1", "Hotels_4", "RentalCars_1"), 96),
+    "everyday": ("Everyday, test domains", "test", (), 130),
+    "sgd": ("SGD, withheld services", "validation", ("Banks_2", "Events_1", "Hotels_4", "RentalCars_1"), 140),
     "multiwoz": ("MultiWOZ, validation", "validation", (), 48),
 }
 """Each with its label, split and domains, and the turns to rewrite."""
 
 RUNS: dict[str, Run] = {
     **{
-        f"classifier-{data}": ClassifierRun(data=data, split=split, domains=domains, dialogues=30)
+        f"classifier-{data}": ClassifierRun(data=data, split=split, domains=domains, dialogues=50)
         for data, (_, split, domains, _) in SETS.items()
     },
     **{

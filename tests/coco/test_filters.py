@@ -68,6 +68,9 @@ PEOPLE = ("inn-people", "2", 4, 5)
         ([PEOPLE, ("inn-name", "Crown")], False, False),
         ([PEOPLE, ("inn-name", "")], False, False),
         ([PEOPLE, ("inn-area", "")], True, True),
+        ([PEOPLE, ("inn-nights", "2", 0, 0, 0.2)], True, False),
+        ([("inn-people", None, 4, 5)], True, True),
+        ([("inn-people", None, 4, 5), ("inn-area", None, 9, 12)], False, False),
     ],
 )
 def test_the_classifier_stops_other_changes_and_wrong_roles(found, for_tests, for_training):
@@ -100,7 +103,7 @@ def test_a_stress_test_keeps_turns_that_the_classifier_misses(schema, monkeypatc
         (NORTH, "An inn called North.", False),
         ({"inn-name": "Swan"}, "An inn called the Swan.", True),
         (NORTH, "In the north, in the north.", False),
-        (NORTH, "North. Thanks. Thanks.", False),
+        (NORTH, "North, thanks, north.", False),
         (WIFI, "I'd like wifi to be included.", True),
         (WIFI | NORTH, "I need the wifi to be north.", False),
     ],

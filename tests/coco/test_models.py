@@ -2,6 +2,7 @@
 
 import shutil
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -11,6 +12,7 @@ from peft import PeftModel
 from transformers import T5Config, T5ForConditionalGeneration
 
 from fewturn import FewturnError, augment, train_coco
+from fewturn.augmenters.coco import tracking
 from fewturn.augmenters.coco.cache import remembered
 from fewturn.augmenters.coco.examples import Variations, real_examples
 from fewturn.augmenters.coco.folder import SHIPPED, read_record
@@ -26,6 +28,7 @@ from fewturn.dialogues.inference import infer_schema
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
 from fewturn.dialogues.schema import Schema
 from fewturn.formats.write import write_file
+from fewturn.tracker.updates import Update
 
 
 def test_beam_search_agrees_with_transformers():
@@ -39,7 +42,7 @@ def test_beam_search_agrees_with_transformers():
     stock = [[row[1:] for row in t5.generate(torch.tensor([ids]), **search).tolist()] for ids in inputs]
     words, everything = tuned(t5), torch.ones(len(inputs), 6, dtype=torch.bool)
     free = Choice(torch.arange(6), everything, everything, ~everything[:, None])
-    ours = beam_search(t5, words, *encode(t5.encoder, inputs), free, 40)
+    ours = beam_search(t5, words, *encode(t5.encoder, inputs), free, [40] * 12)
     ended = [(own, rows) for own, rows in zip(ours, stock, strict=True) if all(1 in row for row in rows)]
     assert len(ended) > 6
     for own, rows in ended:
@@ -47,8 +50,10 @@ def test_beam_search_agrees_with_transformers():
     bound = free._replace(
         allowed=everything & (free.vocabulary != 5), needs=everything[:, None] & (free.vocabulary == 4)
     )
-    beams = [beam for own in beam_search(t5, words, *encode(t5.encoder, inputs), bound, 40) for beam in own]
+    beams = [beam for own in beam_search(t5, words, *encode(t5.encoder, inputs), bound, [40] * 12) for beam in own]
     assert len(beams) > 30 and all(4 in beam and 5 not in beam for beam in beams)
+    short = beam_search(t5, words, *encode(t5.encoder, inputs), free, [3, 40] * 6)
+    assert short[1::2] == ours[1::2] and {len(beam) < 3 for own in short[::2] for beam in own} == {True}
 
 
 def test_variations_keep_text_and_labels_together(trips):
@@ -149,6 +154,22 @@ def test_the_cache_answers_by_content_and_a_broken_one_is_passed_over(tmp_path, 
     assert remembered("v1", ["a"], answer) == ["A"] and "without the cache" in caplog.text
 
 
+def test_the_classifier_reads_each_turn_once_after_its_own_history(monkeypatch, schema):
+    read = []
+
+    def advance(progress, turns, now):
+        read.append(turns[-1].user)
+        heard = (progress or "") + turns[-1].user
+        doubts = [Update("inn-area", "doubt", "north", 0.3), Update("inn-people", "doubt", "2", 0.05)]
+        return [Update("inn-name", "set", heard), *doubts], heard
+
+    monkeypatch.setattr(tracking, "_engine", lambda base, schema: SimpleNamespace(advance=advance))
+    talks = ["abd", "xb", "a", "abc", "ab"]
+    found = tracking.detect(None, [case_for("", t[-1], schema, tuple(("", said) for said in t[:-1])) for t in talks])
+    assert [[one.value for one in own] for own in found] == [[talk, "north"] for talk in talks]
+    assert read == list("abcdxb")
+
+
 def test_the_shipped_models_write_and_check_turns(trips):
     assert all(path.stat().st_size < 3e6 for path in SHIPPED.rglob("*"))
     rows = list(iter_dialogues(augment(trips, "coco", 8)))
@@ -159,5 +180,5 @@ def test_the_shipped_models_write_and_check_turns(trips):
     slots = {"colour": {"description": "colour of the kite"}, "day": {"type": "day", "description": "day of delivery"}}
     said = [("Which colour?", "Green, please."), ("Which day for delivery?", "On Friday."), ("Is that all?", "Thanks.")]
     found = Models().detect([case_for(*turn, Schema.from_dict({"kite": slots})) for turn in said])
-    places = [[(one.slot, one.start, one.end) for one in own] for own in found]
+    places = [[(one.slot, one.start, one.end) for one in own if one.confidence > 0.5] for own in found]
     assert places == [[("kite-colour", 0, 5)], [("kite-day", 3, 9)], []]

@@ -4,6 +4,7 @@ The beams of one input are decoded as five positions of one sequence, each of wh
 the cache is never reordered, and the encoder's output is not copied for each beam.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -78,9 +79,13 @@ class Choice(NamedTuple):
 
 @torch.inference_mode()
 def beam_search(
-    t5: Any, words: Tensor, encoded: Tensor, mask: Tensor, choice: Choice, longest: int
+    t5: Any, words: Tensor, encoded: Tensor, mask: Tensor, choice: Choice, limits: Sequence[int]
 ) -> list[list[list[int]]]:
-    """For each input up to `BEAMS` token lists, by falling mean log-probability. `words` is the output head."""
+    """For each input up to `BEAMS` token lists, by falling mean log-probability. `words` is the output head.
+
+    `limits` are the most tokens that each input may take, with the end.
+    """
+    longest = max(limits)
     vocabulary, rivals, allowed, needs = choice
     decoder, head = _Decoder(t5, encoded, mask, longest), words[vocabulary].float().T
     rows = list(range(len(encoded)))
@@ -98,7 +103,7 @@ def beam_search(
         totals[..., end].masked_fill_(missing.any(-1), -torch.inf)
         scores, best = totals.masked_fill_(~allowed[:, None], -torch.inf).flatten(1).topk(2 * BEAMS)
         parents, new = best // len(vocabulary), best % len(vocabulary)
-        searching = [len(finished[row]) < BEAMS for row in rows]
+        searching = [len(finished[row]) < BEAMS and length <= limits[row] for row in rows]
         for row, rank in ((new == end) & scores.isfinite())[:, :BEAMS].nonzero().tolist():
             if searching[row]:
                 written = tokens[row, parents[row, rank], 1:].tolist()
@@ -107,7 +112,7 @@ def beam_search(
         parents, new = parents.gather(1, going), new.gather(1, going)
         tokens = torch.cat([tokens.take_along_dim(parents[..., None], 1), vocabulary[new][..., None]], -1)
         missing = missing.take_along_dim(parents[..., None], 1) * (1 - needs.take_along_dim(new[:, None], 2).mT)
-        done = [len(finished[row]) >= BEAMS for row in rows]
+        done = [len(finished[row]) >= BEAMS or length >= limits[row] for row in rows]
         if all(done):
             break
         size = -(-done.count(False) // _ROWS_TOGETHER) * _ROWS_TOGETHER

@@ -16,6 +16,8 @@ from .lora import by_length, encode, mixed_precision, padded
 
 ANY_DOMAIN = "*"
 _LONGEST_INPUT, _LONGEST_OUTPUT = 256, 56
+_SPARE = 6
+"""The tokens that an utterance may spend around each thing that it must say, and once more."""
 _BATCH = {"cpu": 48, "cuda": 256, "mps": 96}
 _VOCABULARY_STEP = 256
 _OWN, _COMMON = 0.05, 0.15
@@ -40,6 +42,7 @@ class Generator:
     def _copyable(self, request: GeneratorInput) -> set[int]:
         topics = [form for domain in request.domains for form in (f"{domain}s", domain.removesuffix("s"))]
         values = [form for value in request.values for form in _forms(value)]
+        values += [word for words in request.needs for word in words]
         tokens = self.tokenizer(
             " ".join([request.goal.replace(" =", "").replace(" |", ""), *topics, *values]), verbose=False
         )
@@ -95,9 +98,15 @@ class Generator:
             self.words,
             *encode(self.t5.encoder, inputs),
             Choice(vocabulary, rivals, allowed, needs),
-            _LONGEST_OUTPUT,
+            list(map(self._limit, requests)),
         )
         return [[self.tokenizer.decode(tokens).strip() for tokens in found] for found in beams]
+
+    def _limit(self, request: GeneratorInput) -> int:
+        parts = {*request.values, *(words[0] for words in request.needs if words)}
+        return min(
+            len(self.tokenizer(" ".join(parts), verbose=False).input_ids) + _SPARE * (len(parts) + 1), _LONGEST_OUTPUT
+        )
 
     def _domain_tokens(self, domain: str) -> set[int]:
         return self.vocabulary.get(domain.removesuffix("s"), set()) | self.vocabulary[ANY_DOMAIN]

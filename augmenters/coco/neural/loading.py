@@ -1,5 +1,7 @@
-"""Opening the T5 and the stored generator."""
+"""Opening the T5 and the stored parts."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,8 @@ from fewturn.errors import FewturnError
 from fewturn.hardware import pick_device, pick_dtype
 from fewturn.modeling.backbone import load_t5
 
-from ..folder import EXTRAS, GENERATOR, CoCoRecord, open_folder, read_record
+from ..folder import CLASSIFIER, EXTRAS, GENERATOR, CoCoRecord, open_folder, read_record
+from .classifier import Classifier
 from .generator import Generator
 from .lora import tuned
 
@@ -37,15 +40,28 @@ def placed(model: Any, device: str | None, dtype: str | None) -> Any:
 
 @lru_cache(maxsize=1)
 def load_generator(folder: Path, version: str, device: str | None, dtype: str | None) -> Generator:
-    """With its LoRA merged. `version` tells apart what one folder has held."""
+    """`version` tells apart what one folder has held."""
+    with _opened(folder, GENERATOR, device, dtype) as (t5, tokenizer, extras):
+        return Generator(t5, tuned(t5), tokenizer, extras)
+
+
+@lru_cache(maxsize=1)
+def load_classifier(folder: Path, version: str, device: str | None, dtype: str | None) -> Classifier:
+    with _opened(folder, CLASSIFIER, device, dtype) as (t5, tokenizer, extras):
+        tuned(t5)
+        return Classifier(t5.encoder, tokenizer, extras)
+
+
+@contextmanager
+def _opened(folder: Path, part: str, device: str | None, dtype: str | None) -> Iterator[tuple[Any, Any, Any]]:
+    """The T5 with the part's LoRA merged, its tokenizer, and the part's extras."""
     record = read_record(folder)
     t5, tokenizer, _ = load_base(record.base_model, record)
     try:
-        adapted = PeftModel.from_pretrained(t5, str(folder / GENERATOR))
+        adapted = PeftModel.from_pretrained(t5, str(folder / part))
         adapted.merge_adapter()  # `merge_and_unload` would warn that flan-t5's output head is not tied
-        t5 = placed(adapted.unload(), device, dtype)
-        return Generator(t5, tuned(t5), tokenizer, load_file(folder / GENERATOR / EXTRAS))
+        yield placed(adapted.unload(), device, dtype), tokenizer, load_file(folder / part / EXTRAS)
     except FewturnError:
         raise
     except (SafetensorError, OSError, ValueError, RuntimeError, KeyError, TypeError):
-        raise open_folder(folder).damaged("the generator cannot be read") from None
+        raise open_folder(folder).damaged(f"the {part} cannot be read") from None

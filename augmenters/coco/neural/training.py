@@ -31,7 +31,7 @@ from fewturn.outputs import Inputs, check_folder, replace_folder
 
 from ..examples import TurnExample, Variations, real_examples
 from ..folder import (
-    CLASSIFIER,
+    BASE,
     EXTRAS,
     GENERATOR,
     KIND,
@@ -51,7 +51,7 @@ from .lora import mixed_batches, stored, train, tuned, with_lora
 
 log = logging.getLogger(__name__)
 
-_BASE = "google/flan-t5-small"
+_T5 = "google/flan-t5-small"
 _BATCH = 16
 _STEPS = (200, 1200)
 """By default the generator reads its turns three times, within these limits."""
@@ -89,6 +89,8 @@ def train_coco(
     started, rng = time.process_time(), Random(seed)
     start = locate(init) if init else None
     earlier = read_record(start) if start else None
+    if earlier and earlier.classifier:
+        log.info("The classifier in %s stays there. The new models are checked by %s.", init, classifier or BASE)
     facts, dialogues = _read(dataset if isinstance(dataset, list | tuple) else [dataset])
     declared = facts.schema | _given(schema, dialogues)
     dialogues = _without(dialogues, [without] if isinstance(without, str) else without, earlier)
@@ -102,7 +104,7 @@ def train_coco(
     drawn = map(varied.of, islice(cycle(rng.sample(examples, len(examples))), steps * _BATCH))
     pairs = [(request_for(example.goal, example.schema), example.user) for example in drawn]
     batches = list(mixed_batches(pairs, lambda p: len(p[0].system) + len(p[0].goal) + 2 * len(p[1]), _BATCH, rng))
-    name = model_name(base or (earlier.base_model if earlier else _BASE))
+    name = model_name(base or (earlier.base_model if earlier else _T5))
     with replace_folder(folder, KIND, inputs) as draft, torch.random.fork_rng([]):
         torch.manual_seed(seed)
         t5, tokenizer, fingerprint = load_base(name, earlier)
@@ -118,7 +120,7 @@ def train_coco(
         record = CoCoRecord(
             base_model=name,
             base_fingerprint=fingerprint,
-            classifier_base=model_name(classifier or (earlier.classifier_base if earlier else CLASSIFIER)),
+            classifier_base=model_name(classifier or (earlier.classifier_base if earlier else BASE)),
             data=facts.name,
             dialogues=len(dialogues),
             domains=sorted({*full.domains, *(earlier.domains if earlier else ())}),
