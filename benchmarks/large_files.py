@@ -1,12 +1,12 @@
 """CPU time and peak memory of the data commands on large files. docs/formats.md gives the figures. Unix only."""
 
-import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 from fewturn.dialogues.model import Dialogue, State, Turn
 from fewturn.formats.write import write_dialogues
@@ -19,6 +19,15 @@ COMMANDS = (
     "check a.jsonl",
     "score a.jsonl b.jsonl",
 )
+_MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss)
+sys.exit(status)
+"""
+"""A small parent, since a process's peak memory starts at its parent's."""
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday")
 
 
@@ -40,14 +49,20 @@ def dialogues(count: int, length: int) -> Iterator[Dialogue]:
         yield Dialogue(f"d{number}", ("table",), turns)
 
 
-def measure(command: str, folder: str) -> str:
-    arguments = [sys.executable, "-m", "fewturn", *command.split()]
-    process = subprocess.Popen(arguments, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"`fewturn {command}` failed.")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return f"{command:30} {usage.ru_utime + usage.ru_stime:6.1f} s {megabytes:5.0f} MB"
+class Usage(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    memory: int
+
+
+def usage(command: str, folder: str | Path) -> Usage:
+    """Of `fewturn COMMAND` in a new process."""
+    arguments = [sys.executable, "-S", "-c", _MEASURE, sys.executable, "-m", "fewturn", *command.split()]
+    done = subprocess.run(arguments, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"`fewturn {command}` failed:\n{done.stderr}")
+    seconds, cpu_seconds, peak = map(float, done.stdout.split())
+    return Usage(seconds, cpu_seconds, int(peak) * (1 if sys.platform == "darwin" else 1024))
 
 
 if __name__ == "__main__":
@@ -56,4 +71,5 @@ if __name__ == "__main__":
             write_dialogues(dialogues(count, length), path := Path(scratch, "a.jsonl"))
             print(f"{count:,} dialogues of {length:,} turns, {path.stat().st_size / 1e6:.1f} MB")
             for line in COMMANDS:
-                print(measure(line, scratch), flush=True)
+                used = usage(line, scratch)
+                print(f"{line:30} {used.cpu_seconds:6.1f} s {used.memory / 1e6:5.0f} MB", flush=True)

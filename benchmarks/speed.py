@@ -7,7 +7,6 @@ python benchmarks/speed.py --quick     # a trial on a few turns, which prints th
 """
 
 import argparse
-import json
 import platform
 import sys
 import tempfile
@@ -25,24 +24,20 @@ import speed_peers as peers
 import torch
 from datasets import Dataset
 from speed_peers import timed
-from speed_tables import Record, tables
+from speed_tables import Record, publish
 
 import fewturn
 from fewturn import Tracker, load_dataset, sample_shots, score, train
 from fewturn.benchmark.provenance import Stopwatch, maker
-from fewturn.benchmark.tables import filled, markdown
 from fewturn.dialogues.about import about
 from fewturn.dialogues.model import Turn
 from fewturn.dialogues.rows import iter_dialogues, to_dataset
-from fewturn.outputs import replace_file
 from fewturn.scoring.compare import compare
 from fewturn.tracker.loading import load_base
 from fewturn.tracker.onepass.layout import TurnEncoder, encode_schema
 from fewturn.tracker.onepass.session import onnxruntime
 
 FORMAT = 2
-HERE = Path(__file__).resolve().parent
-RECORDS, PAGE = HERE / "results" / "speed", HERE.parent / "docs" / "speed.md"
 DOMAINS = ("restaurant", "hotel", "attraction", "train", "taxi")
 
 
@@ -73,8 +68,8 @@ def tracker_for(base: Any, domains: Sequence[str]) -> Tracker:
 
 
 def batch(tracker: Tracker, rows: Dataset) -> float:
-    """After two other dialogues, so that loading is not timed."""
-    tracker.conversations([[Turn("", "Hello."), Turn("Yes?", "A taxi, please.")]] * 2)
+    """After a few other dialogues, so that loading is not timed."""
+    tracker.conversations([[Turn("", "Hello."), Turn("Yes?", "A taxi, please.")]] * 4)
     return timed(tracker.track_dataset, rows)
 
 
@@ -163,7 +158,7 @@ def main() -> None:
     parser.add_argument("--base", action="append", help="by default fewturn/small and fewturn/base")
     parser.add_argument("--quick", action="store_true")
     options = parser.parse_args()
-    records = {file.stem: json.loads(file.read_bytes()) for file in RECORDS.glob("*.json")}
+    records = {}
     if options.section in SECTIONS:
         onnxruntime()  # before its quantiser imports it with its usage reports on
         sizes, clock = QUICK if options.quick else Sizes(), Stopwatch()
@@ -171,16 +166,9 @@ def main() -> None:
         record["cpu"] = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
         record["versions"] = {name: version(name) for name in ("onnxruntime", "torch", "transformers")}
         record |= SECTIONS[options.section](options.base or ["fewturn/small", "fewturn/base"], sizes)
-        records[options.section] = json.loads(json.dumps(record), parse_float=lambda n: float(f"{float(n):.5g}"))
+        records[options.section] = record
         print(f"Measured in {clock.read()['seconds']:.0f} seconds", file=sys.stderr)
-    made = tables(records)
-    page = filled(PAGE, made)
-    print(*map(markdown, made.values()), sep="\n")
-    if not options.quick:
-        texts = {RECORDS / f"{name}.json": json.dumps(record, indent=1) + "\n" for name, record in records.items()}
-        for path, text in (texts | {PAGE: page}).items():
-            with replace_file(path) as draft:
-                draft.write_text(text, encoding="utf-8")
+    publish(records, write=not options.quick)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,20 @@
-"""The tables of docs/speed.md, from the records of speed.py."""
+"""The tables of docs/speed.md, from the records of speed.py and features.py."""
 
+import json
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
-from fewturn.benchmark.tables import NOT_RUN
+from fewturn.benchmark.tables import NOT_RUN, filled, markdown
+from fewturn.outputs import replace_file
+
+HERE = Path(__file__).resolve().parent
+RECORDS, PAGE = HERE / "results" / "speed", HERE.parent / "docs" / "speed.md"
 
 Record = dict[str, Any]
 Rows = Iterator[list[str]]
 
+_SIZES = "small", "large"
 _PEERS = {"bert": "BERT-base, transformers", "t5": "T5-small, transformers", "bert_onnx": "BERT-base, ONNX Runtime"}
 
 
@@ -87,6 +94,14 @@ def _accuracy(record: Record) -> Rows:
         ]
 
 
+def _features(record: Record) -> Rows:
+    for name, runs in record["features"].items():
+        small, large = (f"{r['seconds']:.1f} s, {_megabytes(r['memory'])}" if r else "" for r in map(runs.get, _SIZES))
+        big, (command, _, remark) = runs.get("large", {}), name.partition(", ")
+        python = f"{big['python']:.1f} s" if "python" in big else ""
+        yield [f"`{command}` {remark}".strip(), small, f"{big['dialogues']:,}" if big else "", large, python]
+
+
 _TABLES = {
     "machine": ("timings", _machine, "Processor | Cores | ONNX Runtime | Commit"),
     "tracking": (
@@ -102,6 +117,7 @@ _TABLES = {
         "Base | For | Turns a second | Lost | Same as alone | 99% within | Memory | Turn 50 | Turn 50, unread",
     ),
     "training": ("timings", _training, "Base | Five dialogues"),
+    "features": ("features", _features, "Command | Five dialogues | Large input | On that | From Python"),
     "accuracy": ("accuracy", _accuracy, "Base | Turns | float32 | int8 | Difference | Same state"),
 }
 
@@ -112,3 +128,15 @@ def tables(records: Mapping[str, Record]) -> dict[str, list[list[str]]]:
         head = heading.split(" | ")
         made[name] = [head, *(rows(records[section]) if section in records else [[NOT_RUN, *[""] * (len(head) - 1)]])]
     return made
+
+
+def publish(new: Mapping[str, Record], write: bool = True) -> None:
+    """Print the tables, with these records in place of the stored ones of their names, and write both."""
+    new = json.loads(json.dumps(new), parse_float=lambda number: float(f"{float(number):.5g}"))
+    made = tables({file.stem: json.loads(file.read_bytes()) for file in RECORDS.glob("*.json")} | new)
+    texts = {RECORDS / f"{name}.json": json.dumps(record, indent=1) + "\n" for name, record in new.items()}
+    texts[PAGE] = filled(PAGE, made)
+    print(*map(markdown, made.values()), sep="\n")
+    for path, text in texts.items() if write else ():
+        with replace_file(path) as draft:
+            draft.write_text(text, encoding="utf-8")
