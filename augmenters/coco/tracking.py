@@ -1,9 +1,9 @@
 """A dialogue-trained base as the classifier: what it finds in a turn, after the turns before it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import fewturn
 from fewturn.dialogues.model import Turn
@@ -25,7 +25,7 @@ def detect(base: "Base", cases: Sequence[Case]) -> list[list[Detection]]:
     found: dict[Case, list[Detection]] = {}
     read: list[tuple[tuple[str, str, str], Any]] = []
     for case in sorted(cases, key=_path):
-        path, engine = _path(case), _engine(base, case.schema)
+        path, engine = _path(case), _engine(cast(Hashable, base), case.schema)
         turns = [Turn(system, user) for _, system, user in path]
         shared = next((at for at, (step, _) in enumerate(read) if at == len(path) - 1 or step != path[at]), len(read))
         del read[shared:]

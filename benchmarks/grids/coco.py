@@ -142,7 +142,7 @@ RUNS: dict[str, Run] = {
         for data, (_, split, domains, _) in SETS.items()
     },
     **{
-        f"outputs-{data}": OutputsRun(data=data, split=split, domains=domains, turns=turns, outputs=50, labels=LABELS)
+        f"outputs-{data}": OutputsRun(data=data, split=split, domains=domains, turns=turns, outputs=60, labels=LABELS)
         for data, (_, split, domains, turns) in SETS.items()
     },
     "speed": SpeedRun(data="multiwoz", split="validation", domain="restaurant", shots=38, n=32),
