@@ -1,19 +1,20 @@
 # Dialogue in general. Nothing here touches MultiWOZ's domains, or the withheld ones and their relatives.
-steps: 2800
+steps: 4000
 rows: 2
+length: 1024
 rank: 32
-learning_rate: 0.0012
+learning_rate: 0.0007
 scorings: 1
 corpora:
-  - {data: fewturn/everyday, split: train, share: 68, swapped: 0.5, strangers: 0.2}
+  - {data: fewturn/everyday, split: train, share: 73, swapped: 0.45, strangers: 0.06, detours: 0.2}
   - data: fewturn/sgd-x
     split: train
-    share: 28
+    share: 25
     strangers: 0.05
     without: [Banks, Events, Hotels, RentalCars, Restaurants, RideSharing, Travel]
   - data: fewturn/star
     split: train
-    share: 4
+    share: 2
     only: [apartment_schedule, meeting_schedule, plane_book, plane_search, spaceship_access_codes,
       spaceship_life_support, trip_directions, weather]
 withheld:

@@ -1,13 +1,14 @@
-"""The parts of the prompt, a larger base and LoRA, at 1% of MultiWOZ."""
+"""The generative method's parts of the prompt, a larger base and LoRA, at 1% of MultiWOZ."""
 
 from typing import Any
 
 from fewturn.benchmark.grid import Grid, Records, Table
 
 from .study import PAGE, compared, study
-from .woz import ONE_PERCENT
+from .woz import GENERATIVE, ONE_PERCENT
 
 DOMAIN = "restaurant"
+_SHORT = {"steps": 300, **GENERATIVE}
 VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
     "default": ("The default", {}),
     "lora": ("With LoRA of rank 12", {"prompts": {"lora": 12}}),
@@ -19,8 +20,11 @@ VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 _AT_FIVE, _OTHERS = ("default", "tasks"), ("attraction", "train")
 RUNS = {
-    **{f"{name}-{DOMAIN}": study(DOMAIN, ONE_PERCENT[DOMAIN], settings) for name, (_, settings) in VARIANTS.items()},
-    **{f"5-{name}-{domain}": study(domain, 5, VARIANTS[name][1]) for name in _AT_FIVE for domain in _OTHERS},
+    **{
+        f"{name}-{DOMAIN}": study(DOMAIN, ONE_PERCENT[DOMAIN], _SHORT | settings)
+        for name, (_, settings) in VARIANTS.items()
+    },
+    **{f"5-{name}-{domain}": study(domain, 5, _SHORT | VARIANTS[name][1]) for name in _AT_FIVE for domain in _OTHERS},
 }
 
 

@@ -1,14 +1,13 @@
-"""CoCo's tables: how far the test set repeats the training set, and how much augmentation pays."""
+"""CoCo's tables: how far the test set repeats the training set."""
 
 from fewturn.benchmark.grid import Grid, Record, Records, Run, Table
 from fewturn.benchmark.tables import NOT_RUN, cell
 from fewturn.dialogues.model import domain_of, name_of
 
-from .study import PAGE, compared, study
-from .woz import DOMAINS, ONE_PERCENT
+from .study import PAGE
+from .woz import DOMAINS
 
 DOMAIN = "restaurant"
-TIMES = (1, 2, 4, 8)
 
 
 class CheckRun(Run):
@@ -27,15 +26,7 @@ class CheckRun(Run):
         return f"{len(record['slots'])} slots of {record['data']}"
 
 
-def _augmented(**train: object) -> Run:
-    return study(DOMAIN, ONE_PERCENT[DOMAIN], train, fair=train["augment"] == "coco")
-
-
-RUNS: dict[str, Run] = {
-    "check": CheckRun(data="fewturn/multiwoz", config="2.1"),
-    f"0-{DOMAIN}": _augmented(augment="none"),
-    **{f"{times}-{DOMAIN}": _augmented(augment="coco", drills=False, copies=times) for times in TIMES},
-}
+RUNS = {"check": CheckRun(data="fewturn/multiwoz", config="2.1")}
 
 
 def _tables(records: Records) -> dict[str, Table]:
@@ -52,8 +43,7 @@ def _tables(records: Records) -> dict[str, Table]:
     return {
         "seen values": [["Domain", "Test values that the train split has, %"], *([d, seen(d)] for d in DOMAINS)],
         "slots together": [["", *map(name_of, own)], *([name_of(slot), *together(slot)] for slot in own)],
-        "times": compared(records, {"0": "No augmentation"} | {str(n): f"CoCo, {n} to 1" for n in TIMES}, [DOMAIN]),
     }
 
 
-GRID = Grid("The overlap of MultiWOZ's test set with its train split, and 1 to 8 times CoCo", RUNS, _tables, PAGE)
+GRID = Grid("The overlap of MultiWOZ's test set with its train split", RUNS, _tables, PAGE)

@@ -10,6 +10,7 @@ from fewturn.benchmark.tables import NOT_RUN, cell, mean, row_with_mean
 
 from .everyday import EverydayRun, pooled
 from .recipe import SERVICES, sgd
+from .seeds import over_seeds, with_seeds
 from .woz import DOMAINS, FLOOR, GENERATIVE, ONE_PERCENT, names, woz
 
 if TYPE_CHECKING:
@@ -37,13 +38,15 @@ def grid(split: Split) -> Grid:
     rows = [(CORPUS_BASES[0], size) for size in _SIZES] if final else [(base, "5") for base in CORPUS_BASES]
     for (base, size), d in product(rows, DOMAINS):
         runs[f"{base}-woz-{size}-{d}"] = woz(d, shots=_SIZES[size][d], train={"base": f"fewturn/{base}"}, test=tested)
+    if not final:
+        runs |= {f"base-sgd-{service}": sgd(service, {"base": "fewturn/base"}, declared=False) for service in SERVICES}
+    once = {name: run for name, run in runs.items() if "0" in name.split("-")}
+    runs = once | with_seeds({name: run for name, run in runs.items() if name not in once})
     if final:
         runs[_GENERATIVE] = EverydayRun(base=GENERATIVE["base"], shots=5, split=split, every=5)
-    else:
-        for base, service in product(CORPUS_BASES, SERVICES):
-            runs[f"{base}-sgd-{service}"] = sgd(service, {"base": f"fewturn/{base}"}, declared=False)
 
     def tables(records: Records) -> dict[str, Table]:
+        records = over_seeds(records)
         made = {
             "everyday": _everyday(records),
             "multiwoz": _corpus(records, DOMAINS, {(base, n): names(f"{base}-woz-{n}") for base, n in rows}),
@@ -51,7 +54,7 @@ def grid(split: Split) -> Grid:
         if final:
             made |= {"kinds": _kinds(records), "methods": _methods(records)}
         else:
-            services = {(base, "10"): [f"{base}-sgd-{name}" for name in SERVICES] for base in CORPUS_BASES}
+            services = {("base", "10"): [f"base-sgd-{name}" for name in SERVICES]}
             made["sgd"] = _corpus(records, [f"`{name}`" for name in SERVICES], services)
         return {f"{name}, {split}": table for name, table in made.items()}
 

@@ -1,9 +1,10 @@
 """The stress test of one adapter, and of the same adapter trained with CoCo's rows too."""
 
 from fewturn.benchmark.grid import Grid, Record, Records, Run, Table
-from fewturn.benchmark.tables import cell, gain, mean
+from fewturn.benchmark.tables import cell, mean, pooled_gain
 
-from .woz import GENERATIVE
+from .seeds import over_seeds, with_seeds
+from .study import ONE_PASS
 
 SETTINGS = {
     "original": "Original",
@@ -20,8 +21,9 @@ class StressRun(Run):
     domain: str
     shots: int
     augment: str
-    steps: int
     dialogues: int
+    seed: int = 0
+    """Of the adapter. The altered turns are the same for all."""
 
     def measure(self, finished: Records) -> Record:
         from fewturn import counterfactual_set, load_dataset, sample_shots, stress
@@ -29,8 +31,8 @@ class StressRun(Run):
 
         splits = load_dataset("fewturn/multiwoz")
         rows = counterfactual_set(splits, domain=self.domain, n=self.dialogues, train=splits)
-        settings = {"base": self.base, "augment": self.augment, "steps": self.steps}
-        trained = Trained.on(sample_shots(splits, self.domain, self.shots), 0, settings)
+        settings = {"base": self.base, "augment": self.augment}
+        trained = Trained.on(sample_shots(splits, self.domain, self.shots, self.seed), self.seed, settings)
         result = stress(trained.tracker, rows)
         record = result.to_dict(examples=0)  # the examples hold the data set's own text
         for name, setting in result.settings.items():
@@ -42,31 +44,27 @@ class StressRun(Run):
         return ", ".join(f"{name} {found['jga']:.2f}" for name, found in record["results"].items())
 
 
-RUNS = {
-    name: StressRun(**GENERATIVE, domain="restaurant", shots=38, augment=augment, steps=500, dialogues=200)
-    for name, augment in (("default", "values"), ("with-coco", "values+coco"))
-}
-
-
-def _result(records: Records, run: str, setting: str) -> Record | None:
-    found: Record | None = records.get(run, {}).get("results", {}).get(setting)
-    return found
-
-
-def _gain(records: Records, setting: str) -> str:
-    default, retrained = ((found := _result(records, name, setting)) and {"scores": found} for name in RUNS)
-    return gain(retrained, default)
+_AUGMENT = {"default": "values", "with-coco": "values+coco"}
+RUNS = with_seeds(
+    {
+        name: StressRun(**ONE_PASS, domain="restaurant", shots=5, augment=augment, dialogues=40)
+        for name, augment in _AUGMENT.items()
+    }
+)
 
 
 def _tables(records: Records) -> dict[str, Table]:
-    def figure(run: str, *keys: str, decimals: int = 2) -> str:
+    records = over_seeds(records)
+    scored = {f"{run} {name}": {"scores": records[run]["results"][name]} for run in records for name in SETTINGS}
+
+    def figure(run: str, *keys: str, decimals: int = 1) -> str:
         return cell(mean(records, [run], "results", *keys), decimals)
 
     def altered(setting: str) -> list[str]:
-        if setting == "original" or not (found := _result(records, "default", setting)):
+        if setting == "original" or not (found := records.get("default", {}).get("results", {}).get(setting)):
             return [""] * 3
         return [
-            "{:+.2f} ({:+.1f} to {:+.1f})".format(found["change"], *found["change_interval"]),
+            pooled_gain(scored, [f"default {setting}"], ["default original"]),
             f"{found['altered']:.1f}%",
             f"{found['generated']:.1f}%",
         ]
@@ -86,8 +84,8 @@ def _tables(records: Records) -> dict[str, Table]:
                 [
                     label,
                     figure("default", name, "empty_jga"),
-                    *(figure(run, name, "jga") for run in RUNS),
-                    _gain(records, name),
+                    *(figure(run, name, "jga") for run in _AUGMENT),
+                    pooled_gain(scored, [f"with-coco {name}"], [f"default {name}"]),
                 ]
                 for name, label in SETTINGS.items()
             ),

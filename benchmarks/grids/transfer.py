@@ -1,36 +1,29 @@
-"""The generative method, starting from other domains' prompts: one MultiWOZ domain is left out."""
+"""Starting from the prompts of other domains: one MultiWOZ domain is left out."""
 
-from typing import Any
-
-from fewturn.benchmark.grid import Grid, Records, Table
-from fewturn.benchmark.runs import TrackerRun
+from fewturn.benchmark.grid import Grid, Records, Run, Table
 from fewturn.benchmark.settings import SourceDomains
 
-from .study import PAGE, STEPS, compared, study
-from .woz import DOMAINS, GENERATIVE
+from .seeds import over_seeds, with_seeds
+from .study import ONE_PASS, PAGE, compared, study
+from .woz import DOMAINS
 
-_ROWS = {
-    "fresh": "5 dialogues, from scratch",
-    "five": "5 dialogues, from the four other domains",
-    "zero": "No dialogue and no training, from those",
-}
+_ROWS = {"fresh": "5 dialogues, from scratch", "five": "5 dialogues, from the four other domains"}
 
 
-def _left_out(domain: str, shots: int, train: dict[str, Any]) -> TrackerRun:
+def _left_out(domain: str) -> Run:
     others = [name for name in DOMAINS if name != domain]
-    source = SourceDomains(domains=others, shots=500, train={"steps": len(others) * STEPS} | GENERATIVE)
-    return study(domain, shots, train, source=source)
+    source = SourceDomains(domains=others, shots=100, train=ONE_PASS | {"steps": 60, "augment": "none"})
+    return study(domain, 5, ONE_PASS, source=source)
 
 
-RUNS = {
-    **{f"fresh-{domain}": study(domain, 5, {}) for domain in DOMAINS},
-    **{f"five-{domain}": _left_out(domain, 5, {}) for domain in DOMAINS},
-    **{f"zero-{domain}": _left_out(domain, 0, {"steps": 0}) for domain in DOMAINS},
-}
+RUNS = with_seeds(
+    {f"fresh-{domain}": study(domain, 5, ONE_PASS) for domain in DOMAINS}
+    | {f"five-{domain}": _left_out(domain) for domain in DOMAINS}
+)
 
 
 def _tables(records: Records) -> dict[str, Table]:
-    return {"left out": compared(records, _ROWS, DOMAINS)}
+    return {"left out": compared(over_seeds(records), _ROWS, DOMAINS)}
 
 
-GRID = Grid("The generative method, starting from prompts that were learnt on other domains", RUNS, _tables, PAGE)
+GRID = Grid("Starting from prompts that were learnt on other domains", RUNS, _tables, PAGE)

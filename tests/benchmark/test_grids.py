@@ -13,6 +13,7 @@ from fewturn.benchmark.results import Results
 from fewturn.benchmark.runs import TrackerRun
 from fewturn.benchmark.store import checked
 from fewturn.benchmark.tables import filled, gain, write_docs
+from fewturn.grids.seeds import over_seeds
 
 ROOT = Path(__file__).parents[2]
 RESULTS = ROOT / "benchmarks" / "results"
@@ -58,7 +59,7 @@ def test_the_recipe_trains_the_adapters_of_the_few_shot_table():
     assert {run.test.split for run in ours.values()} == {"validation"}
 
 
-@pytest.mark.parametrize("name", ["ablations", "augmenters", "coco-studies", "transfer"])
+@pytest.mark.parametrize("name", ["ablations", "augmenters", "transfer"])
 def test_a_study_has_valid_settings_and_full_tables(name):
     content = grid(name)
     runs = {name: run for name, run in content.runs.items() if isinstance(run, TrackerRun)}
@@ -68,6 +69,13 @@ def test_a_study_has_valid_settings_and_full_tables(name):
     for table in (table for table in tables.values() if "F1, seen" in table[0]):
         assert {len(row) for row in table} == {len(table[0])}
         assert (table[1][1], table[-1][-4:]) == ("20.0", ["50.0", "+0.00 (+0.0 to +0.0)", "70.0", ""])
+
+
+def test_seeds_are_averaged_only_when_all_have_run():
+    made = [{"jga": 30, "hits": "1/2 0/3"}, {"jga": 40, "hits": "2/2 1/3"}, {"jga": 80, "hits": "2/2 3/3"}]
+    records = {f"a-seed{seed}": {"scores": scores} for seed, scores in enumerate(made)}
+    merged = over_seeds(records | {"b-seed0": {"scores": made[0]}, "c": {"scores": made[0]}})
+    assert merged == {"a": {"scores": {"jga": 50, "hits": "5/6 4/9"}}, "c": {"scores": made[0]}}
 
 
 def test_a_gain_is_paired_and_needs_the_same_labels():

@@ -23,7 +23,7 @@ TALK = {
 
 def test_an_everyday_run_scores_each_domain_as_evaluate_does(tiny_base):
     small = {"base": str(tiny_base), "every": 20, "train": {"steps": 1, "augment": "none"}}
-    alone, trained = GRID.runs["small-everyday-0"], GRID.runs["small-everyday-5"]
+    alone, trained = GRID.runs["small-everyday-0"], GRID.runs["small-everyday-5-seed0"]
     records = {"small-everyday-0": alone.model_copy(update=small | {"every": 10}).measure({})}
     records["small-everyday-5"] = records["generative-everyday-5"] = trained.model_copy(update=small).measure({})
     gold, made = load_dataset("everyday", split="validation"), records["small-everyday-0"]
