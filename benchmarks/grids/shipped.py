@@ -6,7 +6,7 @@ from fewturn.benchmark.tables import cell, mean, row_with_mean
 
 from .woz import DOMAINS, FLOOR, LABELS, woz
 
-TRAIN = {"base": "fewturn/small", "steps": 100, "augment": "none"}
+TRAIN = {"base": "fewturn/small", "steps": 60, "learning_rate": 0.15, "augment": "none"}
 _HELD_OUT = [Tested(split="validation"), Tested(split="test")]
 """MultiWOZ repeats a few of their dialogues in its train split."""
 _ROWS = {
