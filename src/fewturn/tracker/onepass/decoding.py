@@ -16,6 +16,7 @@ from fewturn.dialogues.schema import Slot
 from fewturn.tracker.onepass import outcomes
 from fewturn.tracker.onepass.layout import USER, Tokens, choices_of
 from fewturn.tracker.onepass.outcomes import LONGEST_VALUE
+from fewturn.tracker.onepass.spans import value_spans
 from fewturn.tracker.updates import Action, Update
 from fewturn.values import read_value
 
@@ -146,34 +147,18 @@ def _values(question: Question, start: int, chances: Scores, inside: Scores) -> 
     asked = turn.system if first["role"] == USER else ""
     allowed, others = [], []
     for extent in np.flatnonzero(ends > _NEGLIGIBLE * ends.max()):
-        begin, end = _whole_words(text, int(first["start"]), int(keys["end"][start + extent]))
-        if words := text[begin:end]:
+        found = []
+        for begin, end in value_spans(text, int(first["start"]), int(keys["end"][start + extent])):
+            words = text[begin:end]
             source = Span(int(first["turn"]), "user" if first["role"] == USER else "system", begin, end)
-            value = _Value(words, float(ends[extent]), source, range(start, start + extent + 1), words)
+            found.append(_Value(words, float(ends[extent]), source, range(start, start + extent + 1), words))
             reading = read_value(
                 slot, words, before=text[:begin], after=text[end:], asked=asked, name=question.name, now=question.now
             )
             if reading:
-                allowed.append(value._replace(text=reading.text))
-            else:
-                others.append(value)
+                allowed.append(found[-1]._replace(text=reading.text))
+                break
+        else:
+            others += found[:1]
     values = allowed or ([] if question.strict else others)
     return [value._replace(chance=chance * value.chance / sum(v.chance for v in values)) for value in values]
-
-
-def _whole_words(text: str, begin: int, end: int) -> tuple[int, int]:
-    """A token may be part of a word or of a figure, but a value is not, in scripts that have letter case."""
-
-    def joined(at: int) -> bool:
-        pair = text[at - 1 : at + 1] if 0 < at < len(text) else ""
-        return pair.isdigit() or (pair.isalpha() and pair.lower() != pair.upper())
-
-    while begin < end and text[begin].isspace():
-        begin += 1
-    while begin < end and text[end - 1].isspace():
-        end -= 1
-    while joined(begin):
-        begin -= 1
-    while joined(end):
-        end += 1
-    return begin, end
