@@ -46,7 +46,7 @@ def grid(split: Split) -> Grid:
         runs[_GENERATIVE] = EverydayRun(base=GENERATIVE["base"], shots=5, split=split, every=5)
 
     def tables(records: Records) -> dict[str, Table]:
-        records = over_seeds(records)
+        records = over_seeds(records, least=1)
         made = {
             "everyday": _everyday(records),
             "multiwoz": _corpus(records, DOMAINS, {(base, n): names(f"{base}-woz-{n}") for base, n in rows}),
@@ -78,8 +78,13 @@ _HEADING = ["", "JGA", FLOOR, "Sure values, %", "Wrong among those, %", "Trainin
 
 
 def _everyday(records: Records) -> Table:
-    rows = ([_label(*run), *_figures(records[name]["scores"])] for name, run in _EVERYDAY.items() if name in records)
-    return [_HEADING, *rows]
+    made = {name: run for name, run in _EVERYDAY.items() if name in records}
+    rows = ([_label(*run), *_figures(records[name]["scores"]), _seeds(records, [name])] for name, run in made.items())
+    return [[*_HEADING, "Seeds"], *rows]
+
+
+def _seeds(records: Records, names: Sequence[str]) -> str:
+    return str(min(records[name].get("seeds", 1) for name in names if name in records))
 
 
 def _methods(records: Records) -> Table:
@@ -106,12 +111,15 @@ def _corpus(records: Records, columns: Sequence[str], runs: dict[tuple[str, str]
     from fewturn.scoring.scores import FAMILIAR
 
     any_run = [next((name for name in own if name in records), "") for own in zip(*runs.values(), strict=True)]
-    rows = [["", *columns, "Mean"], [FLOOR, *row_with_mean(records, any_run, "scores", "empty_jga", decimals=1)]]
+    rows = [
+        ["", *columns, "Mean", "Seeds"],
+        [FLOOR, *row_with_mean(records, any_run, "scores", "empty_jga", decimals=1), ""],
+    ]
     for run, own in runs.items():
         familiar = any(FAMILIAR in records[name]["scores"]["signature"] for name in own if name in records)
         label = _label(*run) + " (the base has read this corpus)" * familiar
         if records.keys() & own:
-            rows.append([label, *row_with_mean(records, own, "scores", "jga", decimals=1)])
+            rows.append([label, *row_with_mean(records, own, "scores", "jga", decimals=1), _seeds(records, own)])
     return rows if any(any_run) else []
 
 

@@ -19,15 +19,15 @@ def with_seeds(runs: Mapping[str, Run]) -> dict[str, Run]:
     }
 
 
-def over_seeds(records: Records) -> dict[str, Record]:
-    """Under the names that `with_seeds` was given. A run that lacks a seed is left out."""
+def over_seeds(records: Records, least: int = SEEDS) -> dict[str, Record]:
+    """Under the names that `with_seeds` was given. A run with fewer than `least` seeds is left out."""
     alone, groups = {}, defaultdict(list)
     for name, record in records.items():
         if run := name.rpartition("-seed")[0]:
             groups[run].append(record)
         else:
             alone[name] = record
-    return alone | {run: _merged(group) for run, group in groups.items() if len(group) == SEEDS}
+    return alone | {run: _merged(own) | {"seeds": len(own)} for run, own in groups.items() if len(own) >= least}
 
 
 def _merged(values: Sequence[Any], key: str = "") -> Any:

@@ -4,7 +4,7 @@ from fewturn.benchmark.grid import Grid, Records, Run, Table
 from fewturn.benchmark.settings import SourceDomains
 
 from .seeds import over_seeds, with_seeds
-from .study import ONE_PASS, PAGE, compared, study
+from .study import ONE_PASS, PAGE, STUDIED, compared, study
 from .woz import DOMAINS
 
 _ROWS = {"fresh": "5 dialogues, from scratch", "five": "5 dialogues, from the four other domains"}
@@ -17,13 +17,13 @@ def _left_out(domain: str) -> Run:
 
 
 RUNS = with_seeds(
-    {f"fresh-{domain}": study(domain, 5, ONE_PASS) for domain in DOMAINS}
-    | {f"five-{domain}": _left_out(domain) for domain in DOMAINS}
+    {f"fresh-{domain}": study(domain, 5, ONE_PASS) for domain in STUDIED}
+    | {f"five-{domain}": _left_out(domain) for domain in STUDIED}
 )
 
 
 def _tables(records: Records) -> dict[str, Table]:
-    return {"left out": compared(over_seeds(records), _ROWS, DOMAINS)}
+    return {"left out": compared(over_seeds(records), _ROWS)}
 
 
 GRID = Grid("Starting from prompts that were learnt on other domains", RUNS, _tables, PAGE)

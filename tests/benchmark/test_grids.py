@@ -75,7 +75,7 @@ def test_seeds_are_averaged_only_when_all_have_run():
     made = [{"jga": 30, "hits": "1/2 0/3"}, {"jga": 40, "hits": "2/2 1/3"}, {"jga": 80, "hits": "2/2 3/3"}]
     records = {f"a-seed{seed}": {"scores": scores} for seed, scores in enumerate(made)}
     merged = over_seeds(records | {"b-seed0": {"scores": made[0]}, "c": {"scores": made[0]}})
-    assert merged == {"a": {"scores": {"jga": 50, "hits": "5/6 4/9"}}, "c": {"scores": made[0]}}
+    assert merged == {"a": {"scores": {"jga": 50, "hits": "5/6 4/9"}, "seeds": 3}, "c": {"scores": made[0]}}
 
 
 def test_a_gain_is_paired_and_needs_the_same_labels():
