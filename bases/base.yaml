@@ -1,15 +1,14 @@
 # The last stage of fewturn/base. Its card gives the steps and rates of the earlier ones.
-steps: 5000
+steps: 2650
 rows: 2
-length: 1024
 rank: 32
-learning_rate: 0.0004
+learning_rate: 0.00035
 scorings: 1
 corpora:
-  - {data: fewturn/everyday, split: train, share: 73, swapped: 0.45, strangers: 0.06, detours: 0.2}
+  - {data: fewturn/everyday, split: train, share: 83, swapped: 0.35, strangers: 0.12}
   - data: fewturn/sgd-x
     split: train
-    share: 25
+    share: 15
     strangers: 0.05
     without: [Banks, Events, Hotels, RentalCars, Restaurants, RideSharing, Travel]
   - data: fewturn/star
