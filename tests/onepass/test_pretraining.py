@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from collections import Counter
 from random import Random
 
 import numpy as np
@@ -11,12 +12,14 @@ from safetensors.numpy import load_file
 from fewturn import FewturnError, Tracker, evaluate, load_dataset, pretrain
 from fewturn.dialogues.model import Dialogue, Turn
 from fewturn.dialogues.rows import to_dataset
+from fewturn.dialogues.schema import Schema
 from fewturn.formats.write import write_file
 from fewturn.tracker import shipped
 from fewturn.tracker.loading import load_base
 from fewturn.tracker.pretraining import run
 from fewturn.tracker.pretraining.detours import Detours
 from fewturn.tracker.pretraining.mix import Mix, MixEntry, family, load_corpus
+from fewturn.tracker.pretraining.variation import varied_schema
 
 
 @pytest.fixture
@@ -121,6 +124,18 @@ def test_a_detour_gives_each_value_to_its_own_domain(tmp_path):
         assert changes == {"monday": {"piano-day": ("monday",)}, "friday": {"roof-day": ("friday",)}}
         assert (list(asked), joined.turns[2].system) == (["roof-day"], "Anything else?")
     assert orders == {("piano", "roof"), ("roof", "piano")}
+
+
+@pytest.mark.parametrize("most", [10, 20])
+def test_a_schemas_size_does_not_show_whether_the_dialogue_is_about_it(most):
+    own, stranger = (Schema.from_dict({domain: {slot: {} for slot in "abcdefgh"}}) for domain in ("piano", "roof"))
+    rng, sizes = Random(0), {"piano": Counter(), "roof": Counter()}
+    for _ in range(1000):
+        schema, _ = varied_schema([own], stranger, most, rng)
+        for domain, counts in sizes.items():
+            counts[sum(name.startswith(domain) for name in schema)] += 1
+    assert all(sizes["piano"][size] > 40 for size in (1, 2, 3, 4, 8))
+    assert all(abs(sizes["piano"][size] - sizes["roof"][size]) < 60 for size in range(9))
 
 
 def test_a_score_on_what_the_base_has_read_says_so(base, example):

@@ -23,16 +23,17 @@ class Detours:
         ]
 
     def add(self, dialogue: Dialogue, rng: Random) -> tuple[Dialogue, Schema | None]:
-        """The dialogue after or before the start of one with like slots, and the slots which that one fills."""
+        """The dialogue after or before the start of one with like slots, and that one's schema."""
         drawn = rng.sample(self._openings, min(_CANDIDATES, len(self._openings)))
         others = [other for other in drawn if family(other.domains[0]) not in map(family, dialogue.domains)]
         if not others or len(dialogue.turns) < 2 or len(dialogue.domains) > 1:
             return dialogue, None
         own = _kinds(self._schemas[dialogue.domains[0]])
         other = max(others, key=lambda other: len(own & _kinds(self._filled(other))))
+        schema = self._schemas[other.domains[0]]
         if _shows_subject(dialogue) and rng.random() < 0.4:
-            return _joined(other, dialogue), self._filled(other)
-        return _joined(dialogue, replace(other, turns=other.turns[:_TURNS])), self._filled(other)
+            return _joined(other, dialogue), schema
+        return _joined(dialogue, replace(other, turns=other.turns[:_TURNS])), schema
 
     def _filled(self, opening: Dialogue) -> Schema:
         state = opening.turns[:_TURNS][-1].state or {}

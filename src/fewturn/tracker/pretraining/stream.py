@@ -82,7 +82,7 @@ class Stream:
         stranger = corpus.schemas[other] if strange else None
         if rng.random() < corpus.source.detours:
             dialogue, stranger = self._detours[which].add(dialogue, rng)
-        most = max(1, self._mix.length // (_TOKENS_A_SLOT + 2 * len(dialogue.turns)) - 2 * bool(stranger))
+        most = max(1, self._mix.length // (_TOKENS_A_SLOT + 2 * len(dialogue.turns)))
         schema, titles = varied_schema(own, stranger, most, rng)
         slots = encode_schema(schema, self._speller, titles)
         return encode_example(varied_text(dialogue, rng), schema, slots, self._speller, limit or self._mix.length)

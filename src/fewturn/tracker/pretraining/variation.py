@@ -11,23 +11,32 @@ from fewturn.dialogues.model import Dialogue, Turn
 from fewturn.dialogues.schema import Schema, Slot
 
 _VAGUE_TITLES = ("", "", "form", "request", "main", "default", "chat", "bot", "intake", "details", "data")
+_SHORT_SCHEMAS = 0.3
+"""Users often ask for fewer slots than any domain of the corpora has."""
 
 
 def varied_schema(
     own: Sequence[Schema], stranger: Schema | None, most_slots: int, rng: Random
 ) -> tuple[Schema, dict[str, str]]:
-    """Some slots of the dialogue's `own` domains and of one that it is not about, with other words for some names."""
-    slots = [item for schema in own for item in schema.items()]
-    kept = [item for item in slots if rng.random() > 0.07] or slots
-    kept = rng.sample(kept, min(len(kept), most_slots))
-    if stranger:
-        kept += rng.sample(list(stranger.items()), min(len(stranger), 3))
+    """Some slots of the dialogue's `own` domains and of one that it is not about, with other words for some names.
+
+    All are cut down alike. A base can count a domain's slots, and would take any difference as a sign to ignore it.
+    """
+    domains = [*own, stranger] if stranger else own
+    kept = [item for domain in rng.sample(domains, len(domains)) for item in _some_slots(domain, rng)][:most_slots]
     bare = rng.random() < 0.15  # as with no schema file
     schema = Schema({name: _varied_slot(slot, bare, rng) for name, slot in kept})
     titles = {name: "" for name, slot in schema.items() if slot.description and rng.random() < 0.08}
     if len(own) == 1 and not stranger and rng.random() < 0.12:
         titles[schema.domains[0]] = rng.choice(_VAGUE_TITLES)
     return schema, titles
+
+
+def _some_slots(domain: Schema, rng: Random) -> list[tuple[str, Slot]]:
+    slots = rng.sample(list(domain.items()), len(domain))
+    if rng.random() < _SHORT_SCHEMAS:
+        return slots[: rng.randint(1, 4)]
+    return [item for item in slots if rng.random() > 0.07] or slots
 
 
 def _varied_slot(slot: Slot, bare: bool, rng: Random) -> Slot:
