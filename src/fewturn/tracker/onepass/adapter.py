@@ -64,7 +64,7 @@ def untrained(declared: Schema, base: Base) -> OnePassAdapter:
             f"{base.name} is a plain T5, which cannot track from a schema alone. Leave the base out, or train it."
         )
     runtime, schema = cast(OnePassBase, base), public_schema(infer_schema([], declared))
-    names = [f"{name}/description" for name in schema][: MAX_NUMBERS // runtime.width]
+    names = [f"{name}/layer/0" for name in schema][: MAX_NUMBERS // runtime.width]
     return OnePassAdapter(
         runtime=runtime,
         prompts=Prompts(names, np.zeros((len(names), runtime.width), np.float32)),

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid, pad
 
 from fewturn.tracker.onepass import outcomes
-from fewturn.tracker.onepass.layout import SCHEMA, SYSTEM, TOKEN, USER, Tokens, attention, joined
+from fewturn.tracker.onepass.layout import READOUT, SCHEMA, TOKEN, Tokens, attention, joined
 from fewturn.tracker.onepass.network import NEVER, Output
 from fewturn.tracker.onepass.targets import FIXED, Example, Option, Target
 
@@ -52,10 +52,10 @@ def padded(tokens: Tokens, length: int) -> Tokens:
     return joined([tokens, padding])
 
 
-def words_first(example: Example) -> tuple[Example, int]:
-    """The same example with the dialogue's words, which no adapter changes, before the rest, and their number."""
-    words = np.isin(example.tokens["role"], (SYSTEM, USER))
-    order = np.argsort(~words, kind="stable")
+def readouts_last(example: Example) -> tuple[Example, int]:
+    """The same example with the tokens that no adapter changes before the readouts, and their number."""
+    asking = example.tokens["role"] == READOUT
+    order = np.argsort(asking, kind="stable")
     moved = [*np.argsort(order).tolist(), -1]
     targets = [
         Target(
@@ -63,7 +63,7 @@ def words_first(example: Example) -> tuple[Example, int]:
         )
         for readout, options in example.targets
     ]
-    return Example(example.tokens[order], targets), int(words.sum())
+    return Example(example.tokens[order], targets), int((~asking).sum())
 
 
 def collate(rows: Sequence[Example], length: int, device: torch.device, known: int = 0) -> Batch:

@@ -1,4 +1,4 @@
-"""Fitting prompts on a frozen base. No prompt reaches the dialogue's words, so each dialogue is encoded once."""
+"""Fitting prompts on a frozen base. They reach only the readouts, so the schema and each dialogue are encoded once."""
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
@@ -18,9 +18,9 @@ from fewturn.modeling import loop
 from fewturn.processes import Group
 from fewturn.tracker.job import Job
 from fewturn.tracker.onepass.base import DialogueBase
-from fewturn.tracker.onepass.batches import collate, pack, padded, summed_loss, words_first
+from fewturn.tracker.onepass.batches import collate, pack, padded, readouts_last, summed_loss
 from fewturn.tracker.onepass.decoding import Scores
-from fewturn.tracker.onepass.layout import encode_schema
+from fewturn.tracker.onepass.layout import Tokens, encode_schema
 from fewturn.tracker.onepass.network import Network
 from fewturn.tracker.onepass.prompts import PromptRows, Prompts
 from fewturn.tracker.onepass.targets import Example, encode_example
@@ -50,24 +50,22 @@ def tune(
     filled = {name for dialogue in job.dialogues for changed in dialogue.changes() for name in changed}
     trained = base.tensor(np.array([[any(row.startswith(f"{name}/") for name in filled)] for row in prompts.names]))
     dialogues = {id(dialogue): dialogue for batch in batches for dialogue in batch}
+    described = _memory(network, slots.descriptions)
 
     @lru_cache(_REMEMBERED)
-    @torch.no_grad()
     def encoded(key: int) -> _Encoded:
         dialogue = dialogues[key]
         taught = {name for name in filled if not dialogue.method or dialogue.involves(domain_of(name))}
         example = encode_example(dialogue, schema, slots, base.speller, taught=taught)
-        ordered, count = words_first(example)
-        batch = collate([Example(ordered.tokens[:count], [])], count + -count % _MULTIPLE, base.device)
-        memory = network(batch.words, batch.segments, batch.attention, batch.readouts).memory
-        return _Encoded(example, [states[:, :, :count] for states in memory])
+        ordered, count = readouts_last(example)
+        return _Encoded(example, _memory(network, ordered.tokens[shared:count]))
 
     def row_loss(row: Sequence[_Encoded]) -> Tensor:
-        example, known = words_first(pack([part.example for part in row], shared))
+        example, known = readouts_last(pack([part.example for part in row], shared))
         length = len(example.tokens) + (known - len(example.tokens)) % _MULTIPLE
         batch, tokens = collate([example], length, base.device, known), padded(example.tokens, length)[None, known:]
         adapter = pad(start + offsets * trained, (0, 0, 1, 0)), base.tensor(rows.of(tokens))
-        memory = [torch.cat(states, 2) for states in zip(*(part.memory for part in row), strict=True)]
+        memory = [torch.cat(states, 2) for states in zip(described, *(part.memory for part in row), strict=True)]
         return summed_loss(
             network(batch.words, batch.segments, batch.attention, batch.readouts, *adapter, memory), batch
         )
@@ -82,6 +80,13 @@ def tune(
     schedule = loop.Schedule(len(batches), warm_up=5)
     earlier = loop.fit([([offsets], job.learning_rate * RATE_UNIT)], loss, schedule, key, resume=job.resume)
     return (start + offsets).cpu().numpy(), earlier
+
+
+@torch.no_grad()
+def _memory(network: Network, tokens: Tokens) -> list[Tensor]:
+    batch = collate([Example(tokens, [])], len(tokens) + -len(tokens) % _MULTIPLE, network.hidden.device)
+    output = network(batch.words, batch.segments, batch.attention, batch.readouts)
+    return [states[:, :, : len(tokens)] for states in output.memory]
 
 
 def _in_precision(network: Network, precision: torch.dtype) -> Network:
