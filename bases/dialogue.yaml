@@ -1,16 +1,16 @@
 # Dialogue in general. Nothing here touches MultiWOZ's domains, or the withheld ones and their relatives.
-steps: 4000
+steps: 800
 rows: 2
-length: 1024
+length: 1008
 rank: 32
-learning_rate: 0.0007
+learning_rate: 0.0004
 scorings: 1
 corpora:
-  - {data: fewturn/everyday, split: train, share: 73, swapped: 0.45, strangers: 0.06, detours: 0.2}
+  - {data: fewturn/everyday, split: train, share: 73, swapped: 0.45, strangers: 0.04, detours: 0.2}
   - data: fewturn/sgd-x
     split: train
     share: 25
-    strangers: 0.05
+    strangers: 0.03
     without: [Banks, Events, Hotels, RentalCars, Restaurants, RideSharing, Travel]
   - data: fewturn/star
     split: train
