@@ -10,7 +10,7 @@ from fewturn.dialogues.rows import to_dataset
 from fewturn.dialogues.schema import Schema
 from fewturn.loading.script import Script, Sources
 
-from .source import SPLITS, TOWN, DomainFile, MarkedDialogue, read_source, source_files
+from .source import DENSE, SPLITS, TOWN, DomainFile, MarkedDialogue, read_source, source_files
 from .states import Replay
 from .validator import dialogue_faults
 
@@ -56,11 +56,23 @@ class EverydayTown(Everyday):
         "and trains, and under its schema. A model that learns from them has seen those domains."
     )
     notes = Everyday.notes[::2]
+    folder = TOWN
 
     def generate(self, config: str, sources: Sources) -> Mapping[str, Dataset]:
-        files = [read_source(path) for path in source_files(TOWN)]
+        files = [read_source(path) for path in source_files(self.folder)]
         dialogues = (replay.dialogue(name) for name, _, replay in replays(files))
         return {"train": to_dataset(dialogues, Metadata(joint_schema(files)))}
+
+
+class EverydayDense(EverydayTown):
+    name = "everyday-dense"
+
+    title = "Everyday dense"
+    description = (
+        "Short model-written dialogues in which nearly every turn is hard: opening messages with several values, "
+        "implied choices, and references to offers. They share no domain with any split of Everyday."
+    )
+    folder = DENSE
 
 
 def joint_schema(files: Sequence[DomainFile]) -> Schema:

@@ -14,7 +14,7 @@ from ..multiwoz import SCHEMA_FILE
 
 FOLDER = Path(__file__).parent
 SPLITS = ("train", "validation", "test")
-TOWN = "town"
+TOWN, DENSE = "town", "dense"
 """The folder of MultiWOZ's domains, which is a data set of its own. Its files take their schemas from MultiWOZ."""
 
 Fault = tuple[int, str]

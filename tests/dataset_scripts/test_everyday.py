@@ -6,7 +6,7 @@ import pytest
 
 from fewturn import load_dataset
 from fewturn.dataset_scripts.everyday.script import replays
-from fewturn.dataset_scripts.everyday.source import SPLITS, TOWN, read_source, source_files
+from fewturn.dataset_scripts.everyday.source import DENSE, SPLITS, TOWN, read_source, source_files
 from fewturn.dataset_scripts.everyday.validator import KINDS, faults, masked_utterances
 from fewturn.dialogues.about import about
 from fewturn.dialogues.rows import iter_dialogues
@@ -86,6 +86,15 @@ def test_the_town_is_valid_and_has_multiwozs_thirty_slots():
     town = load_dataset("everyday-town", split="train")
     assert len(town) == sum(len(source.dialogues) for source in files) > 1000
     assert len(about(town).schema) == 30 and about(town).schema["train-leaveat"].type == "time"
+
+
+def test_the_dense_dialogues_are_all_valid_and_in_domains_of_their_own():
+    files = source_files(DENSE)
+    dense = load_dataset("everyday-dense", split="train")
+    assert len(dense) == sum(len(read_source(path).dialogues) for path in files) > 1000
+    names = about(dense).schema.domains
+    assert {path.stem for split in (*SPLITS, TOWN) for path in source_files(split)}.isdisjoint(names)
+    assert not [name for name in names if re.search(r"restaurant|hotel|attraction|taxi|^train(?!ing)", name)]
 
 
 def test_the_splits_share_no_domain_and_no_dialogue(corpus):
