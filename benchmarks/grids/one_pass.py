@@ -124,7 +124,7 @@ def _corpus(records: Records, columns: Sequence[str], runs: dict[tuple[str, str]
 
 
 def _plot(records: Records, figure: "Figure") -> None:
-    """From the bases' own records, in which each stage's first corpus and first score are of the everyday corpus."""
+    """From the bases' own records, in which each stage's first score is of the everyday corpus."""
     from fewturn.tracker import shipped
     from fewturn.tracker.onepass.record import BaseRecord
 
@@ -133,7 +133,8 @@ def _plot(records: Records, figure: "Figure") -> None:
         stages = BaseRecord.model_validate_json((shipped.BASES / base / "fewturn.json").read_bytes()).stages
         scores = [float(stage.withheld[0]["jga"]) for stage in stages]
         minutes = list(accumulate(stage.seconds / 60 for stage in stages))
-        for axes, places in ((by_time, minutes), (by_size, [len(stage.corpora[0].domains) for stage in stages])):
+        sizes = [sum(len(one.domains) for one in stage.corpora if one.name.startswith("everyday")) for stage in stages]
+        for axes, places in ((by_time, minutes), (by_size, sizes)):
             axes.plot(places, scores, marker="o", label=base if axes is by_time else None)
             for place, jga in zip(places, scores, strict=True):
                 axes.annotate(f"{jga:.1f}", (place, jga), (-8, 7), textcoords="offset points", fontsize="small")
