@@ -1,12 +1,13 @@
-# The last stage of fewturn/small: `fewturn pretrain --base fewturn/small-no-multiwoz --mix bases/multiwoz.yaml`.
-steps: 3200
+# The last stage of fewturn/small. Its card gives the steps and rates of the earlier ones.
+steps: 2400
 rows: 2
 length: 1024
-learning_rate: 0.0006
+learning_rate: 0.0004
 scorings: 1
 corpora:
-  - {data: fewturn/multiwoz, split: train, share: 68, swapped: 0.15, strangers: 0.8}
-  - {data: fewturn/everyday-town, split: train, share: 18, swapped: 0.6, strangers: 1, detours: 0.3}
-  - {data: fewturn/everyday, split: train, share: 14, swapped: 0.45, strangers: 0.06, detours: 0.2}
+  - {data: fewturn/multiwoz, split: train, share: 58, swapped: 0.15, strangers: 0.5}
+  - {data: fewturn/everyday-town, split: train, share: 18, swapped: 0.6, strangers: 0.8, detours: 0.3}
+  - {data: fewturn/everyday, split: train, share: 17, swapped: 0.45, strangers: 0.03, detours: 0.1}
+  - {data: fewturn/everyday-dense, split: train, share: 7, swapped: 0.5, strangers: 0.03, detours: 0.1}
 withheld:
   - {data: fewturn/everyday, split: validation}
