@@ -1,19 +1,21 @@
 # The last stage of fewturn/base. Its card gives the steps and rates of the earlier ones.
-steps: 2650
+steps: 2300
 rows: 2
+length: 1024
 rank: 32
-learning_rate: 0.00035
+learning_rate: 0.0004
 scorings: 1
 corpora:
-  - {data: fewturn/everyday, split: train, share: 83, swapped: 0.35, strangers: 0.12}
+  - {data: fewturn/everyday, split: train, share: 59, swapped: 0.45, strangers: 0.04, detours: 0.1}
+  - {data: fewturn/everyday-dense, split: train, share: 28, swapped: 0.5, strangers: 0.04, detours: 0.1}
   - data: fewturn/sgd-x
     split: train
-    share: 15
-    strangers: 0.05
+    share: 12
+    strangers: 0.03
     without: [Banks, Events, Hotels, RentalCars, Restaurants, RideSharing, Travel]
   - data: fewturn/star
     split: train
-    share: 2
+    share: 1
     only: [apartment_schedule, meeting_schedule, plane_book, plane_search, spaceship_access_codes,
       spaceship_life_support, trip_directions, weather]
 withheld:
