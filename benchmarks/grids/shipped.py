@@ -7,8 +7,6 @@ from fewturn.benchmark.tables import cell, mean, row_with_mean
 from .woz import DOMAINS, FLOOR, LABELS, woz
 
 TRAIN = {"base": "fewturn/small", "steps": 60, "learning_rate": 0.15, "augment": "none"}
-_TERSE = ["fewturn/everyday-town"]
-"""MultiWOZ has next to no bare replies or non-answers, and an adapter that learns it alone forgets them."""
 _HELD_OUT = [Tested(split="validation"), Tested(split="test")]
 """MultiWOZ repeats a few of their dialogues in its train split."""
 _ROWS = {
@@ -26,8 +24,7 @@ def grid(split: str) -> Grid:
     alone, together = (Tested(split=split, dialogues=None if final else n) for n in (200, 500))
     labels, rows = (LABELS, _ROWS | _RELABELLED) if final else ({}, _ROWS)
     adapters = {
-        domain: woz(domain, shots=400, also=_TERSE, train=TRAIN, test=alone, labels=labels, avoid=_HELD_OUT)
-        for domain in DOMAINS
+        domain: woz(domain, shots=400, train=TRAIN, test=alone, labels=labels, avoid=_HELD_OUT) for domain in DOMAINS
     }
     runs = adapters | {"together": woz(None, adapters=adapters, test=together, labels=labels)}
 

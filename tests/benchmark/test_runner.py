@@ -172,16 +172,6 @@ def test_adapters_together_score_as_if_loaded_together(run, work):
         assert record("both")["scores"][key] == pytest.approx(getattr(scores, key), abs=0.005)
 
 
-def test_more_data_joins_the_shots_unless_it_is_tested_on(run, work):
-    rows = read_rows("train.jsonl")
-    write_rows("train.jsonl", rows[:3])
-    write_rows("more.jsonl", rows[3:] + read_rows("test.jsonl"))
-    run("runs: {a: {also: [more.jsonl]}}")
-    shots = sample_shots(load_dataset("train.jsonl"), n=2)["id"]
-    tested = sample_shots(load_dataset("test.jsonl"), n=3)["id"]
-    assert set(record("a")["shots"]) == {*shots, *load_dataset("more.jsonl")["id"]} - set(tested)
-
-
 def test_tested_dialogues_are_never_trained_on(run, work):
     tested = read_rows("test.jsonl")[:2]
     write_rows("test.jsonl", tested)

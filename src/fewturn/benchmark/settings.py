@@ -36,8 +36,6 @@ class TrackerSettings(Run):
     domain: str | None = None
     shots: int | None = Field(default=None, ge=0)
     """By default every dialogue. With 0, the declared schema alone."""
-    also: list[str] = Field(default_factory=list)
-    """More data to learn from beside the shots: all that it has of the run's domain."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Of the sample and of the training."""
     declared: bool = True
@@ -56,16 +54,16 @@ class TrackerSettings(Run):
 
     @model_validator(mode="after")
     def _one_source(self) -> "TrackerSettings":
-        trains = self.shots is not None or self.also or self.train or self.source
+        trains = self.shots is not None or self.train or self.source
         if self.adapters and (trains or any(run.adapters for run in self.adapters.values())):
-            raise ValueError("a run with adapters takes no shots, also, source or train, and names runs that train")
+            raise ValueError("a run with adapters takes no shots, source or train, and names only runs that train")
         if self.source and "init" in self.train:
             raise ValueError("a run starts from a source or from train.init, not from both")
         return self
 
     def files(self) -> dict[str, str]:
         """Data may also be a folder."""
-        sources = [self.data, *self.also, *(tested.data for tested in (self.test, *self.labels.values()))]
+        sources = [self.data, *(tested.data for tested in (self.test, *self.labels.values()))]
         folders = {source: path_digest(Path(source)) for source in sources if source and isdir(source)}  # noqa: PTH112
         return (
             {name: digest for run in self.adapters.values() for name, digest in run.files().items()}

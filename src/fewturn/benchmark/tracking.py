@@ -137,11 +137,6 @@ def _shots(run: TrackerSettings, gold: Dataset) -> tuple[Dataset, list[str]]:
         rows = sample_shots(rows, run.domain, run.shots, run.seed)
     elif run.domain:
         rows = select_domain(rows, run.domain)
-    for data in run.also:
-        more = pick_split(_load(run, data, None, None), "learn")
-        more = select_domain(more, run.domain) if run.domain else more
-        facts = replace(about(rows) | about(more), schema=about(more).schema | about(rows).schema)
-        rows = to_dataset([*iter_dialogues(rows), *iter_dialogues(more)], facts)
     if not run.declared:
         rows = with_about(rows, replace(about(rows), schema=Schema()))
     return (rows.select([]), []) if run.shots == 0 else _apart(rows, gold, *(_tested(run, more) for more in run.avoid))
