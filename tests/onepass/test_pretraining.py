@@ -19,6 +19,7 @@ from fewturn.tracker.loading import load_base
 from fewturn.tracker.pretraining import run
 from fewturn.tracker.pretraining.detours import Detours
 from fewturn.tracker.pretraining.mix import Mix, MixEntry, family, load_corpus
+from fewturn.tracker.pretraining.stalls import Stalls
 from fewturn.tracker.pretraining.variation import varied_schema
 
 
@@ -124,6 +125,24 @@ def test_a_detour_gives_each_value_to_its_own_domain(tmp_path):
         assert changes == {"monday": {"piano-day": ("monday",)}, "friday": {"roof-day": ("friday",)}}
         assert (list(asked), joined.turns[2].system) == (["roof-day"], "Anything else?")
     assert orders == {("piano", "roof"), ("roof", "piano")}
+
+
+def test_a_stall_changes_nothing_and_the_answer_still_follows():
+    day = {"piano-day": ("monday",)}
+    turns = [Turn("Which day?", "monday", day), Turn("Fine. Any stairs?", "No, none", day | {"piano-stairs": ("no",)})]
+    piano, stalls, answers = (
+        Dialogue("p", ("piano",), [*turns, Turn("Is that all?", "Yes.", turns[1].state)]),
+        Stalls(),
+        set(),
+    )
+    for seed in range(40):
+        stalled = stalls.add(piano, Random(seed))
+        assert list(stalled.changes()) == [{}, day, {}, {"piano-stairs": ("no",)}, {}]
+        assert [turn.system for turn in stalled.turns[::2]] == [turn.system for turn in piano.turns]
+        assert stalled.turns[1].user.endswith("monday")
+        answers.add(stalled.turns[3].user)
+    assert len(answers) > 5
+    assert all(answer.endswith(", none") for answer in answers)
 
 
 @pytest.mark.parametrize("most", [10, 20])

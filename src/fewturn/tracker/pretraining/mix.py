@@ -40,6 +40,8 @@ class MixEntry(BaseModel):
     """How often a dialogue is also asked about a domain that it does not involve, and must leave it alone."""
     detours: float = 0.0
     """How often a dialogue is joined to the start of one from another domain."""
+    stalls: float = 0.0
+    """How often a dialogue gets replies that answer nothing."""
 
 
 class Mix(BaseModel):

@@ -12,6 +12,7 @@ from fewturn.tracker.onepass.targets import Example, encode_example
 from fewturn.tracker.onepass.tokenizing import Speller
 from fewturn.tracker.pretraining.detours import Detours
 from fewturn.tracker.pretraining.mix import Corpus, Mix, family
+from fewturn.tracker.pretraining.stalls import Stalls
 from fewturn.tracker.pretraining.variation import varied_schema, varied_text
 
 _ROWS_AT_ONCE = 64
@@ -28,7 +29,7 @@ class Stream:
         self._swappers = [
             ValueSwapper(corpus.dialogues, corpus.facts.schema) if corpus.source.swapped else None for corpus in corpora
         ]
-        self._detours = list(map(Detours, corpora))
+        self._detours, self._stalls = list(map(Detours, corpora)), Stalls()
         tokens = _ROWS_AT_ONCE * mix.length / sum(corpus.source.share for corpus in corpora)
         self.per_block = [
             tokens * corpus.source.share / mean(len(self._example(which, n).tokens) for n in range(_SAMPLED))
@@ -82,6 +83,8 @@ class Stream:
         stranger = corpus.schemas[other] if strange else None
         if rng.random() < corpus.source.detours:
             dialogue, stranger = self._detours[which].add(dialogue, rng)
+        if rng.random() < corpus.source.stalls:
+            dialogue = self._stalls.add(dialogue, rng)
         most = max(1, self._mix.length // (_TOKENS_A_SLOT + 2 * len(dialogue.turns)))
         schema, titles = varied_schema(own, stranger, most, rng)
         slots = encode_schema(schema, self._speller, titles)
