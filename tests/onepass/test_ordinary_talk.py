@@ -38,3 +38,14 @@ def test_a_value_is_taken_however_few_slots_the_schema_has(said, size):
 )
 def test_only_what_the_customer_means_is_taken(said, state):
     assert track(said) == state
+
+
+@pytest.mark.parametrize("asked", ["Any pets at home?", "How many chimneys?", "Which day?"])
+@pytest.mark.parametrize("said", ["Hmm", "?", "ummmm", "checking my calendar", "rofl", "hold that thought", "fjdksl"])
+def test_a_reply_that_answers_nothing_fills_nothing(asked, said):
+    assert track(f"I need a sweep.|{asked}|{said}") == {}
+
+
+@pytest.mark.parametrize("said", ["y", "yup", "hmm yeah", "hang on|Take your time.|yes"])
+def test_a_short_or_late_answer_is_still_taken(said):
+    assert track(f"I need a sweep.|Any pets at home?|{said}") == {"pets": "yes"}
